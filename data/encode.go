@@ -1,0 +1,139 @@
+package data
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+	"slices"
+	"strings"
+)
+
+// An encoded set is a line of JSON, then in little-endian order the labels,
+// the sites if any, and the samples, then a CRC-32 of all that.
+type header struct {
+	Version        int
+	Shape          Shape
+	Samples        int
+	Floats         bool
+	Classes, Sites []string
+	Mean, Factor   []float32
+}
+
+const encodingVersion = 1
+
+var errDamaged = errors.New("the encoded data set is damaged or cut short")
+
+func (s *Set) header() header {
+	return header{encodingVersion, s.shape, s.Len(), s.values != nil, s.classes, s.siteNames, s.scale.mean, s.scale.factor}
+}
+
+// encode writes to a buffer or a hash, neither of which can fail.
+func (s *Set) encode(w io.Writer, h header) {
+	_ = json.NewEncoder(w).Encode(h)
+	_ = binary.Write(w, binary.LittleEndian, s.labels)
+	_ = binary.Write(w, binary.LittleEndian, s.sites)
+	size := s.shape.Size()
+	var sample []byte
+	for _, at := range s.rows {
+		if s.values == nil {
+			sample = row(s.pixels, at, size)
+		} else {
+			sample = sample[:0]
+			for _, v := range row(s.values, at, size) {
+				sample = binary.LittleEndian.AppendUint32(sample, math.Float32bits(v))
+			}
+		}
+		_, _ = w.Write(sample)
+	}
+}
+
+// Digest is the SHA-256, in hex, of the set's samples, labels, sites and
+// normalisation. It does not depend on the format of the files that they came
+// from, nor on the letter case of names.
+func (s *Set) Digest() string {
+	h := s.header()
+	h.Classes, h.Sites = lowered(h.Classes), lowered(h.Sites)
+	sum := sha256.New()
+	s.encode(sum, h)
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+func lowered(names []string) []string {
+	out := make([]string, len(names))
+	for i, name := range names {
+		out[i] = strings.ToLower(name)
+	}
+	return out
+}
+
+// MarshalBinary encodes the set's own samples, with a checksum.
+func (s *Set) MarshalBinary() ([]byte, error) {
+	out := bytes.NewBuffer(make([]byte, 0, s.Bytes()+1024))
+	s.encode(out, s.header())
+	return binary.LittleEndian.AppendUint32(out.Bytes(), crc32.ChecksumIEEE(out.Bytes())), nil
+}
+
+// UnmarshalBinary fills a new Set from [Set.MarshalBinary]'s bytes, which it
+// checks and does not keep.
+func (s *Set) UnmarshalBinary(encoded []byte) error {
+	end := len(encoded) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(encoded[:end]) != binary.LittleEndian.Uint32(encoded[end:]) {
+		return errDamaged
+	}
+	line, body, _ := bytes.Cut(encoded[:end], []byte("\n"))
+	var h header
+	if err := json.Unmarshal(line, &h); err != nil {
+		return errDamaged
+	}
+	if h.Version != encodingVersion {
+		return fmt.Errorf("the data set is encoded in version %d, and this program reads version %d", h.Version, encodingVersion)
+	}
+	if !h.describes(len(body)) {
+		return errDamaged
+	}
+	decoded := &Set{shape: h.Shape, classes: h.Classes, scale: scale{h.Mean, h.Factor}}
+	decoded.labels, body = decodeWords[int32](body, h.Samples)
+	if len(h.Sites) > 0 {
+		decoded.siteNames = h.Sites
+		decoded.sites, body = decodeWords[int32](body, h.Samples)
+	}
+	if h.Floats {
+		decoded.values, _ = decodeWords[float32](body, len(body)/4)
+	} else {
+		decoded.pixels = slices.Clone(body)
+	}
+	if _, err := decoded.finish(); err != nil {
+		return fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	*s = *decoded
+	return nil
+}
+
+// describes reports whether h is sound and fits a body of that many bytes.
+func (h header) describes(body int) bool {
+	if h.Shape.check() != nil || len(h.Mean) != len(h.Factor) || len(h.Mean) != 0 && len(h.Mean) != h.Shape.Channels {
+		return false
+	}
+	record := h.Shape.Size()
+	if h.Floats {
+		record *= 4
+	}
+	record += 4
+	if len(h.Sites) > 0 {
+		record += 4
+	}
+	return body%record == 0 && body/record == h.Samples
+}
+
+func decodeWords[T int32 | float32](from []byte, n int) (words []T, rest []byte) {
+	words = make([]T, n)
+	_, _ = binary.Decode(from, binary.LittleEndian, words) // the header's sizes are checked
+	return words, from[4*n:]
+}

@@ -1,0 +1,59 @@
+package data
+
+import "io"
+
+// Source says where data comes from and how to prepare it. Its fields are the
+// keys of a config's data section.
+type Source struct {
+	// Name is one of [Names]. Default: mnist-mini.
+	Name string
+	// Path is the file or folder to read. A published set without one comes
+	// from the user's cache, and is fetched if it is not there.
+	Path string
+	// Mirror is the address of a folder that serves a published set's files,
+	// in place of its makers'.
+	Mirror string
+
+	// Label names a CSV's class column. Default: the one called "label".
+	Label string
+	// Site names the CSV column that gives each row's owner.
+	Site string
+	// Impute is "median" to fill a CSV's gaps. Otherwise a gap is an error.
+	Impute string
+	// Drop names the CSV columns to leave out.
+	Drop []string
+	// Categorical names CSV columns to read as categories, exactly as they
+	// are spelled, even if they look like numbers or identifiers.
+	Categorical []string
+	// TestSites names the sites whose rows, all of them, are the test set.
+	TestSites []string
+
+	// Shape, if set, reads each row of a CSV or of a flat array as an image.
+	Shape Shape
+	// Test defaults to the data's own test split, or else a share of 0.2.
+	Test Split
+	// Validation defaults to none.
+	Validation Split
+	// Normalize gives each channel of the training data mean 0 and variance 1.
+	Normalize bool
+
+	// Progress receives news of downloads. It may be nil.
+	Progress io.Writer
+}
+
+// Split is a file or folder in the source's format, or a seeded, stratified
+// share of the training data. The zero value asks for the default.
+type Split struct {
+	Path  string
+	Share float64
+}
+
+// Dataset is a loaded source. Its sets have the same shape, classes and sites.
+type Dataset struct {
+	// Validation is nil unless the source asked for it.
+	Train, Test, Validation *Set
+	// Digest identifies the contents of all three.
+	Digest string
+	// Notes tell the user what loading decided or found odd, a line each.
+	Notes []string
+}
