@@ -1,0 +1,164 @@
+package runfolder
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Run is a run folder as it was read at one moment.
+type Run struct {
+	Dir     string
+	Config  []byte
+	Setup   Setup
+	Summary *Summary // nil while the run is live, and after a kill
+	Rounds  []Round  // ascending
+}
+
+// Read returns all of a run's results. It takes no lock and works while the run is live.
+func Read(dir string) (*Run, error) {
+	run, err := ReadOutline(dir)
+	if err != nil {
+		return nil, err
+	}
+	err = errors.Join(
+		run.EachServerRow(func(r *Round, row ServerRow) { r.Servers = append(r.Servers, row) }),
+		run.EachWeight(func(r *Round, w Weight) { r.Weights = append(r.Weights, w) }),
+		run.EachExclusion(func(r *Round, e Exclusion) { r.Exclusions = append(r.Exclusions, e) }))
+	if err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+// ReadOutline is Read without the rows by server, which may be millions. The
+// Each methods stream those.
+func ReadOutline(dir string) (*Run, error) {
+	setup, err := readSetup(dir)
+	if err != nil {
+		return nil, err
+	}
+	run := &Run{Dir: dir, Setup: setup.Setup}
+	if run.Config, err = os.ReadFile(filepath.Join(dir, ConfigFile)); err != nil {
+		return nil, err
+	}
+	// The summary is written last, so one that is read first vouches for the tables.
+	if run.Summary, err = readSummary(dir); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, RoundsFile)
+	err = readTable(path, run.Summary != nil, roundColumns(allColumns), NewRound(0), func(r Round) {
+		run.Rounds = append(run.Rounds, r)
+	})
+	if err != nil && (run.Summary != nil || !errors.Is(err, os.ErrNotExist)) {
+		return nil, err
+	}
+	slices.SortStableFunc(run.Rounds, func(a, b Round) int { return cmp.Compare(a.Round, b.Round) })
+	for i := 1; i < len(run.Rounds); i++ {
+		if run.Rounds[i].Round == run.Rounds[i-1].Round {
+			return nil, fmt.Errorf("%s: round %d has two rows", path, run.Rounds[i].Round)
+		}
+	}
+	return run, nil
+}
+
+// EachServerRow visits the rows of servers.csv that belong to r.Rounds.
+func (r *Run) EachServerRow(visit func(*Round, ServerRow)) error {
+	return eachRow(r, ServersFile, serverColumns(allColumns), NewServerRow(0), visit)
+}
+
+// EachWeight visits the rows of weights.csv that belong to r.Rounds.
+func (r *Run) EachWeight(visit func(*Round, Weight)) error {
+	return eachRow(r, WeightsFile, weightColumns, Weight{}, visit)
+}
+
+// EachExclusion visits the rows of exclusions.csv that belong to r.Rounds.
+func (r *Run) EachExclusion(visit func(*Round, Exclusion)) error {
+	return eachRow(r, ExclusionsFile, exclusionColumns, Exclusion{}, visit)
+}
+
+// eachRow takes a missing table as an empty one: people delete the large ones to share a run.
+func eachRow[Row any](r *Run, file string, columns []column[inRound[Row]], blank Row, visit func(*Round, Row)) error {
+	rounds := make(map[int]*Round, len(r.Rounds))
+	for i := range r.Rounds {
+		rounds[r.Rounds[i].Round] = &r.Rounds[i]
+	}
+	err := readTable(filepath.Join(r.Dir, file), r.Summary != nil, columns, inRound[Row]{row: blank}, func(in inRound[Row]) {
+		if round := rounds[in.round]; round != nil {
+			visit(round, in.row)
+		}
+	})
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func readSetup(dir string) (setupFile, error) {
+	var setup setupFile
+	info, err := os.Stat(dir)
+	if err != nil {
+		return setup, fmt.Errorf("%s: %w", dir, errors.Unwrap(err))
+	}
+	if !info.IsDir() {
+		return setup, fmt.Errorf("%s is a file: give the run's folder", dir)
+	}
+	for _, name := range []string{ConfigFile, SetupFile} {
+		if _, err := os.Stat(filepath.Join(dir, name)); errors.Is(err, os.ErrNotExist) {
+			return setup, fmt.Errorf("%s is not a run folder: it has no %s", dir, name)
+		}
+	}
+	return setup, readVersioned(filepath.Join(dir, SetupFile), &setup)
+}
+
+func readSummary(dir string) (*Summary, error) {
+	summary := NewSummary()
+	err := readVersioned(filepath.Join(dir, SummaryFile), &summary)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	return &summary, err
+}
+
+// readVersioned looks at the version first, since a newer file need not fit into.
+func readVersioned[T any](path string, into *T) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var head struct {
+		FormatVersion int `json:"format_version"`
+	}
+	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err == nil {
+		err = json.Unmarshal(content, &head)
+	}
+	if err == nil {
+		if err := checkVersion(path, head.FormatVersion); err != nil {
+			return err
+		}
+		err = json.Unmarshal(content, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return nil
+}
+
+var errNewer = errors.New("a newer release of Starling wrote it, so upgrade to open it")
+
+func checkVersion(path string, version int) error {
+	if version < 1 {
+		return fmt.Errorf("%s is not Starling's: it has no format_version", path)
+	}
+	if version > FormatVersion {
+		return fmt.Errorf("%s has format %d, and this release reads up to %d: %w", path, version, FormatVersion, errNewer)
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+package runfolder
+
+import (
+	"encoding/json"
+	"math"
+)
+
+// FormatVersion is the version of the folder's files, checkpoints included.
+// It rises only when an older release would misread them.
+const FormatVersion = 1
+
+// The ways in which a run ends, as Summary.Status has them.
+const (
+	StatusDone        = "done"
+	StatusInterrupted = "interrupted"
+	StatusDiverged    = "diverged"
+	StatusFailed      = "failed"
+)
+
+// Figure is a measurement. NaN means "not measured": an empty cell in a table
+// and null in JSON.
+type Figure float64
+
+// Unmeasured returns the Figure that stands for no measurement.
+func Unmeasured() Figure { return Figure(math.NaN()) }
+
+// Finite reports whether f was measured and is a finite number.
+func (f Figure) Finite() bool { return !math.IsNaN(float64(f)) && !math.IsInf(float64(f), 0) }
+
+// MarshalJSON writes null for what is not finite.
+func (f Figure) MarshalJSON() ([]byte, error) {
+	if !f.Finite() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(f))
+}
+
+// UnmarshalJSON reads null as not measured.
+func (f *Figure) UnmarshalJSON(text []byte) error {
+	*f = Unmeasured()
+	return json.Unmarshal(text, (*float64)(f)) // null leaves it alone
+}
+
+// Round is a row of rounds.csv, with that round's rows of the other tables.
+type Round struct {
+	Round                              int
+	TrainLoss, TrainAccuracy           Figure
+	TestLoss, TestAccuracy             Figure
+	ValidationLoss, ValidationAccuracy Figure
+	ConsensusError                     Figure
+
+	// Running totals.
+	SamplesTrained, MessagesSent, BytesSent int64
+	Seconds, VirtualSeconds, ComputeSeconds Figure
+
+	Servers    []ServerRow
+	Weights    []Weight
+	Exclusions []Exclusion
+}
+
+// NewRound returns a round in which nothing is measured yet.
+func NewRound(round int) Round {
+	n := Unmeasured()
+	return Round{
+		Round: round, TrainLoss: n, TrainAccuracy: n, TestLoss: n, TestAccuracy: n,
+		ValidationLoss: n, ValidationAccuracy: n, ConsensusError: n,
+		Seconds: n, VirtualSeconds: n, ComputeSeconds: n,
+	}
+}
+
+// ServerRow is a row of servers.csv.
+type ServerRow struct {
+	Server                   int
+	TrainLoss, TrainAccuracy Figure
+	TestLoss, TestAccuracy   Figure
+	ConsensusError           Figure // this server's distance from the mean
+	Centrality               Figure
+
+	// Running totals.
+	SamplesTrained, MessagesSent, BytesSent int64
+	Seconds, VirtualSeconds                 Figure
+}
+
+// NewServerRow returns a row in which nothing is measured yet.
+func NewServerRow(server int) ServerRow {
+	n := Unmeasured()
+	return ServerRow{
+		Server: server, TrainLoss: n, TrainAccuracy: n, TestLoss: n, TestAccuracy: n,
+		ConsensusError: n, Centrality: n, Seconds: n, VirtualSeconds: n,
+	}
+}
+
+// Weight is the share that Server gave to Neighbor's model.
+type Weight struct {
+	Server, Neighbor int
+	Weight           float64
+}
+
+// Exclusion says that Actor left Excluded's model out of its mix. Both are
+// names such as "3", "leader 0" or "coordinator".
+type Exclusion struct {
+	Actor, Excluded, Reason string
+}
+
+// Columns selects the optional columns of the tables.
+type Columns struct {
+	Virtual    bool `json:"virtual"`
+	Validation bool `json:"validation"`
+}
+
+// Setup is setup.json: what a report needs to know of a run without loading its data.
+type Setup struct {
+	Algorithm  string   `json:"algorithm"`
+	Topology   string   `json:"topology,omitempty"`
+	Model      string   `json:"model"`
+	DataDigest string   `json:"data_digest"`
+	Servers    int      `json:"servers"`
+	Parameters int      `json:"parameters"`
+	Classes    []string `json:"classes"`
+	// ClassCounts has a row for each of the first servers, up to the cap on
+	// per-server output, and Edges joins those servers only.
+	ClassCounts   [][]int  `json:"class_counts"`
+	Edges         [][2]int `json:"edges,omitempty"`
+	Labels        []string `json:"labels,omitempty"`
+	Adversaries   []int    `json:"adversaries,omitempty"`
+	UnusedSamples int      `json:"unused_samples"`
+	Notes         []string `json:"notes,omitempty"`
+}
+
+// Summary is summary.json.
+type Summary struct {
+	FormatVersion   int    `json:"format_version"`
+	NumericsVersion int    `json:"numerics_version"`
+	Version         string `json:"version"`
+	Status          string `json:"status"`
+	Error           string `json:"error,omitempty"`
+	Rounds          int    `json:"rounds"`
+	ParamsSHA256    string `json:"params_sha256"`
+	DataDigest      string `json:"data_digest"`
+	Kernels         string `json:"kernels"`
+
+	TestLoss           Figure      `json:"test_loss"`
+	TestAccuracy       Figure      `json:"test_accuracy"`
+	ValidationAccuracy Figure      `json:"validation_accuracy"`
+	SavedModelAccuracy Figure      `json:"saved_model_accuracy"`
+	Precision          Figure      `json:"precision"`
+	Recall             Figure      `json:"recall"`
+	F1                 Figure      `json:"f1"`
+	BalancedAccuracy   Figure      `json:"balanced_accuracy"`
+	AUROC              Figure      `json:"auroc"`
+	AUPRC              Figure      `json:"auprc"`
+	ConfusionMatrix    [][]int64   `json:"confusion_matrix"`
+	Sites              []SiteScore `json:"sites,omitempty"`
+	WorstSite          string      `json:"worst_site,omitempty"`
+
+	Seconds               Figure             `json:"seconds"`
+	BuildSeconds          Figure             `json:"build_seconds"`
+	ClassificationSeconds Figure             `json:"classification_seconds"`
+	VirtualSeconds        Figure             `json:"virtual_seconds"`
+	ComputeSeconds        map[string]float64 `json:"compute_seconds"` // by phase
+	SamplesTrained        int64              `json:"samples_trained"`
+	MessagesSent          int64              `json:"messages_sent"`
+	BytesSent             int64              `json:"bytes_sent"`
+
+	Target *Target `json:"target,omitempty"`
+}
+
+// NewSummary returns a summary in which nothing is measured yet.
+func NewSummary() Summary {
+	n := Unmeasured()
+	return Summary{
+		FormatVersion: FormatVersion,
+		TestLoss:      n, TestAccuracy: n, ValidationAccuracy: n, SavedModelAccuracy: n,
+		Precision: n, Recall: n, F1: n, BalancedAccuracy: n, AUROC: n, AUPRC: n,
+		Seconds: n, BuildSeconds: n, ClassificationSeconds: n, VirtualSeconds: n,
+	}
+}
+
+// SiteScore is the score on one site's test samples.
+type SiteScore struct {
+	Site     string `json:"site"`
+	Samples  int    `json:"samples"`
+	Loss     Figure `json:"loss"`
+	Accuracy Figure `json:"accuracy"`
+}
+
+// Target is what a run had spent when its test accuracy first reached Accuracy.
+// The other fields mean nothing unless Reached is set.
+type Target struct {
+	Accuracy       float64 `json:"accuracy"`
+	Reached        bool    `json:"reached"`
+	Round          int     `json:"round"`
+	BytesSent      int64   `json:"bytes_sent"`
+	SamplesTrained int64   `json:"samples_trained"`
+	Seconds        Figure  `json:"seconds"`
+	ComputeSeconds Figure  `json:"compute_seconds"`
+	VirtualSeconds Figure  `json:"virtual_seconds"`
+}
