@@ -1,0 +1,146 @@
+package kernel
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+// convCases are the layers of the built-in networks, made smaller, and then
+// shapes drawn at random.
+func convCases() []ConvShape {
+	same, valid := Window{3, 3, 1, 1, 1, 1, 1, 1}, Window{3, 3, 1, 1, 0, 0, 0, 0}
+	cases := []ConvShape{
+		{2, 28, 28, 1, 32, valid, true},
+		{2, 13, 13, 32, 64, valid, true},
+		{2, 14, 14, 16, 12, same, true},
+		{2, 7, 7, 12, 10, same, false},
+		{1, 18, 32, 3, 16, same, false},
+		{1, 20, 18, 16, 16, same, false},
+		{2, 8, 8, 16, 32, Window{3, 3, 2, 2, 1, 1, 1, 1}, false},
+		{2, 6, 6, 48, 80, same, true},
+	}
+	rng := rand.New(rand.NewPCG(1, 1))
+	for len(cases) < 90 {
+		w := Window{1 + rng.IntN(4), 1 + rng.IntN(4), 1 + rng.IntN(3), 1 + rng.IntN(3), rng.IntN(4), rng.IntN(4), rng.IntN(4), rng.IntN(4)}
+		if rng.IntN(2) == 0 {
+			w.KernelH, w.KernelW, w.StrideH, w.StrideW = 3, 3, 1, 1
+		}
+		channels := []int{1, 3, 9, 16, 20, 32}
+		s := ConvShape{1 + rng.IntN(2), 1 + rng.IntN(8), 1 + rng.IntN(8), channels[rng.IntN(6)], channels[rng.IntN(6)], w, rng.IntN(2) == 0}
+		if s.Height+w.PadTop+w.PadBottom >= w.KernelH+w.StrideH && s.Width+w.PadLeft+w.PadRight >= w.KernelW+w.StrideW {
+			cases = append(cases, s)
+		}
+	}
+	return cases
+}
+
+// eachTerm visits every multiplication of a convolution, by index.
+func eachTerm(s ConvShape, visit func(y, x, w int)) {
+	down, across := s.positions(s.Height, s.Width)
+	for pixel := range s.Batch * down * across {
+		for tap := range s.KernelH * s.KernelW {
+			n := pixel / (down * across)
+			i, j := pixel/across%down*s.StrideH+tap/s.KernelW-s.PadTop, pixel%across*s.StrideW+tap%s.KernelW-s.PadLeft
+			if i < 0 || i >= s.Height || j < 0 || j >= s.Width {
+				continue
+			}
+			for in := range s.In {
+				for out := range s.Out {
+					visit(pixel*s.Out+out, ((n*s.Height+i)*s.Width+j)*s.In+in, (tap*s.In+in)*s.Out+out)
+				}
+			}
+		}
+	}
+}
+
+// naiveConv returns relu(pool(conv(x)+bias)), and the gradients for dy before the ReLU.
+func naiveConv(s ConvShape, x, w, bias, dy []float32) (y, dx, dw []float64) {
+	down, across := s.positions(s.Height, s.Width)
+	full := make([]float64, s.Batch*down*across*s.Out)
+	eachTerm(s, func(o, i, k int) { full[o] += float64(x[i]) * float64(w[k]) })
+	dFull := make([]float64, len(full))
+	side := 1
+	if s.Pool {
+		side = 2
+	}
+	h, v := down/side, across/side
+	for o := range dy {
+		c, pixel := o%s.Out, o/s.Out
+		corner := ((pixel/(h*v)*down+pixel/v%h*side)*across+pixel%v*side)*s.Out + c
+		best := corner
+		for p := range side * side {
+			if at := corner + (p/side*across+p%side)*s.Out; full[at] > full[best] {
+				best = at
+			}
+		}
+		y = append(y, max(0, full[best]+float64(bias[c])))
+		dFull[best] = float64(dy[o])
+	}
+	dx, dw = make([]float64, len(x)), make([]float64, len(w))
+	eachTerm(s, func(o, i, k int) {
+		dx[i] += dFull[o] * float64(w[k])
+		dw[k] += dFull[o] * float64(x[i])
+	})
+	return y, dx, dw
+}
+
+// runConv runs the three plans of a convolution on guarded buffers.
+func runConv(t *testing.T, s ConvShape, x, w, bias, dy []float32) (y, dx, dw []float32) {
+	forward, byInput, byWeights := NewConv(s, true), NewConvInputGrad(s), NewConvWeightGrad(s)
+	y, dx, dw = guarded(t, len(dy)), guarded(t, len(x)), guarded(t, len(w))
+	choice, packed, flipped := guarded(t, len(dy)), guarded(t, forward.PackedLen()), guarded(t, byInput.PackedLen())
+	forward.Pack(packed, w)
+	forward.Run(y, choice, x, packed, bias, guarded(t, forward.ScratchLen()))
+	byInput.Pack(flipped, w)
+	byInput.Run(dx, dy, choice, flipped, guarded(t, byInput.ScratchLen()))
+	byWeights.Run(dw, x, dy, choice, guarded(t, byWeights.ScratchLen()))
+	return y, dx, dw
+}
+
+func convInputs(s ConvShape) (x, w, bias, dy []float32) {
+	rng := rand.New(rand.NewPCG(2, 2))
+	g := newGeometry(s)
+	return random(rng, s.Batch*g.inLen), random(rng, s.KernelH*s.KernelW*s.In*s.Out), random(rng, s.Out), random(rng, s.Batch*g.outLen)
+}
+
+func TestConvAndItsGradients(t *testing.T) {
+	for _, s := range convCases() {
+		t.Run(fmt.Sprint(s), func(t *testing.T) {
+			x, w, bias, dy := convInputs(s)
+			got := onEveryPath(t, func() [][]float32 {
+				y, dx, dw := runConv(t, s, x, w, bias, dy)
+				return [][]float32{y, dx, dw}
+			})
+			y, dx, dw := naiveConv(s, x, w, bias, dy)
+			near(t, "y", got[0], y)
+			near(t, "dx", got[1], dx)
+			near(t, "dw", got[2], dw)
+		})
+	}
+}
+
+func TestConvIgnoresTheBatch(t *testing.T) {
+	for _, s := range convCases() {
+		x, w, bias, dy := convInputs(s)
+		all, _, _ := runConv(t, s, x, w, bias, dy)
+		last := s.Batch - 1
+		s.Batch = 1
+		c := NewConv(s, true)
+		y, packed := guarded(t, c.outLen), guarded(t, c.PackedLen())
+		c.Pack(packed, w)
+		c.Run(y, nil, x[last*c.inLen:], packed, bias, guarded(t, c.ScratchLen()))
+		sameBits(t, fmt.Sprint(s), y, all[last*c.outLen:])
+	}
+}
+
+func TestNaNWeightSurvivesPoolAndReLU(t *testing.T) {
+	for _, s := range convCases()[:4] {
+		x, w, bias, dy := convInputs(s)
+		w[len(w)-1] = nan
+		y, _, _ := runConv(t, s, x, w, bias, dy)
+		if AllFinite(y) {
+			t.Errorf("%v: the NaN was lost", s)
+		}
+	}
+}

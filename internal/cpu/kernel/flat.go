@@ -1,0 +1,63 @@
+package kernel
+
+import "math"
+
+// WeightedSum sets dst to the sum of weights[i] * vectors[i], added in the order
+// given. dst must be none of the vectors.
+func WeightedSum(dst []float32, vectors [][]float32, weights []float32) {
+	if len(vectors) == 0 {
+		clear(dst)
+		return
+	}
+	const block = 2048 // of dst, which stays in the first-level cache
+	for from := 0; from < len(dst); from += block {
+		s := sweep{rows: 1, width: min(block, len(dst)-from), operands: flat(dst[from:])}
+		op := opScale
+		for i, v := range vectors {
+			s.operands[1].data, s.scalars[0] = v[from:], weights[i]
+			s.run(op)
+			op = opAddScaled
+		}
+	}
+}
+
+func scale(dst, x []float32, factor float32) {
+	for i := range dst {
+		dst[i] = factor * x[i]
+	}
+}
+
+func addScaled(dst, x []float32, factor float32) {
+	for i := range dst {
+		dst[i] = fma(factor, x[i], dst[i])
+	}
+}
+
+// SquaredDistance returns the squared Euclidean distance between a and b. It
+// works in float64, so it is finite whenever they are.
+func SquaredDistance(a, b []float32) float64 {
+	square := func(x, y float32) float64 {
+		d := float64(x) - float64(y)
+		return float64(d * d)
+	}
+	b = b[:len(a)]
+	var s0, s1, s2, s3 float64
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0 += square(a[0], b[0])
+		s1 += square(a[1], b[1])
+		s2 += square(a[2], b[2])
+		s3 += square(a[3], b[3])
+	}
+	for i := range a {
+		s0 += square(a[i], b[i])
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+// AllFinite reports whether v holds no NaN and no infinity.
+func AllFinite(v []float32) bool {
+	// Zero times a finite value is zero, and times any other is NaN.
+	var sums [8 * lanes]float32
+	sweepFolded(opAddScaled, &sweep{operands: flat(sums[:], v)}, len(v), len(sums), 1)
+	return !math.IsNaN(total(sums[:], 1))
+}

@@ -1,0 +1,104 @@
+package kernel
+
+// MatMulShape describes c = a*b, where a is M by K and b is K by N. With
+// TransposeA, a is stored as K by M; with TransposeB, b is stored as N by K.
+type MatMulShape struct {
+	M, K, N                int
+	TransposeA, TransposeB bool
+}
+
+// MatMul is a planned matrix product. Each element is one chain of fused
+// multiply-adds that starts at its bias and follows k, whatever the shape.
+type MatMul struct {
+	layout
+	shape MatMulShape
+	relu  bool
+
+	// A product reads its left side through tables, in any order, but needs its
+	// right side by rows. When b is stored by columns, it is often cheaper to
+	// compute the transpose of c than to transpose b.
+	swapped             bool
+	rows, depth         []int32
+	width, padded       int // of the right side
+	byColumns           bool
+	right, result, bias region
+}
+
+// NewMatMul plans a product. With relu, a ReLU follows it.
+func NewMatMul(s MatMulShape, relu bool) *MatMul {
+	m := &MatMul{shape: s, relu: relu, width: s.N, byColumns: s.TransposeB}
+	m.swapped = s.TransposeB && roundUp(s.M, lanes)*(s.K+s.N) < s.K*s.N
+	switch {
+	case m.swapped:
+		m.rows, m.depth = line(s.N, s.K), line(s.K, 1)
+		m.width, m.byColumns = s.M, !s.TransposeA
+	case s.TransposeA:
+		m.rows, m.depth = line(s.M, 1), line(s.K, s.M)
+	default:
+		m.rows, m.depth = line(s.M, s.K), line(s.K, 1)
+	}
+	m.padded = roundUp(m.width, lanes)
+	if m.byColumns || m.padded != m.width {
+		m.right = m.reserve(s.K * m.padded)
+	}
+	if m.swapped || m.padded != m.width {
+		m.result = m.reserve(len(m.rows) * m.padded)
+	}
+	m.bias = m.reserve(m.padded)
+	return m
+}
+
+// Run sets c = a*b + bias. bias has N values, or is nil.
+func (m *MatMul) Run(c, a, b, bias, scratch []float32) {
+	s := m.shape
+	if m.swapped {
+		a, b = b, a
+	}
+	p := product{c: matrix{c, s.N}, a: a, rows: m.rows, depth: m.depth, b: m.rightSide(b, scratch), width: m.padded}
+	staged := m.result.of(scratch)
+	if len(staged) > 0 {
+		p.c = matrix{staged, m.padded}
+	}
+	switch {
+	case bias == nil:
+	case m.swapped:
+		for j, value := range bias[:s.N] {
+			Fill(staged[j*m.padded:][:m.padded], value)
+		}
+		p.start = p.c
+	default:
+		p.start.data = widen(m.bias.of(scratch), bias[:s.N])
+	}
+	p.run()
+	if m.swapped {
+		transpose(matrix{c, s.N}, p.c, s.N, s.M)
+	} else if len(staged) > 0 {
+		copyRows(matrix{c, s.N}, p.c, s.M, s.N)
+	}
+	if m.relu {
+		Unary(ReLU, c[:s.M*s.N], c)
+	}
+}
+
+// rightSide returns b by rows that are a whole number of lanes wide.
+func (m *MatMul) rightSide(b, scratch []float32) matrix {
+	staged := matrix{m.right.of(scratch), m.padded}
+	if len(staged.data) == 0 {
+		return matrix{b, m.width}
+	}
+	if m.padded != m.width {
+		clear(staged.data)
+	}
+	if m.byColumns {
+		transpose(staged, matrix{b, m.shape.K}, m.width, m.shape.K)
+	} else {
+		copyRows(staged, matrix{b, m.width}, m.shape.K, m.width)
+	}
+	return staged
+}
+
+// widen fills dst with values and then zeros.
+func widen(dst, values []float32) []float32 {
+	clear(dst[copy(dst, values):])
+	return dst
+}

@@ -1,0 +1,93 @@
+package kernel
+
+import "math"
+
+// A product is the primitive behind every convolution and matrix product:
+//
+//	c[i][j] = start[i][j] + sum over k of a[rows[i]+depth[k]] * b[k][j]
+//
+// Each sum is one chain of fused multiply-adds in the order of k, so its bits do
+// not depend on how a path tiles i and j. The two tables let a be a matrix, its
+// transpose, or the overlapping patches of an image.
+type product struct {
+	c, start, b matrix // an empty start is zero; a start of stride 0 is a bias
+	a           []float32
+	rows, depth []int32 // ascending, and not empty
+	width       int     // a multiple of lanes
+
+	// The product is done 1+repeats times, each operand moving on by its step.
+	// start moves with c.
+	repeats             int
+	aStep, bStep, cStep int
+}
+
+// A matrix is a view whose row i begins at data[i*stride].
+type matrix struct {
+	data   []float32
+	stride int
+}
+
+func (m matrix) from(offset int) matrix { return matrix{m.data[offset:], m.stride} }
+
+// depthBlock is the number of rows of b that are kept in cache while the rows of
+// a pass by. A chain that is stored and resumed keeps its bits.
+const depthBlock = 256
+
+func (p product) run() {
+	last := len(p.rows) - 1
+	_ = p.a[p.repeats*p.aStep+int(p.rows[last])+int(p.depth[len(p.depth)-1])]
+	_ = p.b.data[p.repeats*p.bStep+(len(p.depth)-1)*p.b.stride+p.width-1]
+	_ = p.c.data[p.repeats*p.cStep+last*p.c.stride+p.width-1]
+	if len(p.start.data) > 0 {
+		_ = p.start.data[p.repeats*p.cStep+last*p.start.stride+p.width-1]
+	}
+	if active == portable {
+		p.twin()
+		return
+	}
+	for depth := p.depth; ; depth = depth[depthBlock:] {
+		p.depth = depth[:min(len(depth), depthBlock)]
+		p.vector()
+		if len(depth) <= depthBlock {
+			return
+		}
+		p.start, p.b = p.c, p.b.from(depthBlock*p.b.stride)
+	}
+}
+
+func (p *product) twin() {
+	for n := 0; n <= p.repeats; n++ {
+		a, b := p.a[n*p.aStep:], p.b.from(n*p.bStep)
+		for i, row := range p.rows {
+			c := p.c.data[n*p.cStep+i*p.c.stride:][:p.width]
+			if len(p.start.data) == 0 {
+				clear(c)
+			} else {
+				copy(c, p.start.data[n*p.cStep+i*p.start.stride:])
+			}
+			for k, offset := range p.depth {
+				factor := a[row+offset]
+				for j, value := range b.data[k*b.stride:][:len(c)] {
+					c[j] = fma(factor, value, c[j])
+				}
+			}
+		}
+	}
+}
+
+// grid returns the offsets of a height by width grid, row after row.
+func grid(height, down, width, across int) []int32 {
+	if height*down+width*across > math.MaxInt32 {
+		panic("kernel: a tensor has more than 2^31 elements")
+	}
+	offsets := make([]int32, 0, height*width)
+	for i := range height {
+		for j := range width {
+			offsets = append(offsets, int32(i*down+j*across))
+		}
+	}
+	return offsets
+}
+
+// line returns n offsets, step apart.
+func line(n, step int) []int32 { return grid(1, 0, n, step) }

@@ -1,0 +1,100 @@
+package kernel
+
+// ReduceRows sets dst[i] to the fold by op of row i of x, a matrix of len(dst)
+// rows. Sums are taken in float64, from left to right.
+func ReduceRows(op BinaryOp, dst, x []float32) {
+	for i := range dst {
+		width := len(x) / len(dst)
+		dst[i] = fold(op, x[i*width:][:width], 1)
+	}
+}
+
+// ReduceColumns sets dst[j] to the fold by op of column j of x, a matrix of
+// len(dst) columns.
+func ReduceColumns(op BinaryOp, dst, x []float32) {
+	if op != Add {
+		for j := range dst {
+			dst[j] = fold(op, x[j:], len(dst))
+		}
+		return
+	}
+	var narrow [lanes * lanes]float32
+	sums := dst
+	if width := foldedWidth(len(dst)); width <= len(narrow) {
+		sums = narrow[:width]
+	}
+	clear(sums)
+	sweepFolded(opAdd, &sweep{operands: flat(sums, sums, x)}, len(x), len(sums), 2)
+	for j := range dst {
+		dst[j] = fold(Add, sums[j:], len(dst))
+	}
+}
+
+// fold combines every step-th value of x.
+func fold(op BinaryOp, x []float32, step int) float32 {
+	if op == Add {
+		return float32(total(x, step))
+	}
+	f, result := binaryFuncs[op], x[0]
+	for i := step; i < len(x); i += step {
+		result = f(result, x[i])
+	}
+	return result
+}
+
+func total(x []float32, step int) (sum float64) {
+	for i := 0; i < len(x); i += step {
+		sum += float64(x[i])
+	}
+	return sum
+}
+
+// foldedWidth is the width at which a matrix of so many columns is swept. Several
+// narrow rows are laid side by side, which fills the vectors and shortens each
+// running sum. It depends on the shape alone, never on the path.
+func foldedWidth(columns int) int {
+	if columns >= 8*lanes || columns == 0 {
+		return columns
+	}
+	return roundUp(8*lanes, lcm(columns, lanes))
+}
+
+// sweepFolded sweeps n values as rows of the given width, of which the last may
+// be short. The operands named in moving hold n values, and the others one row.
+func sweepFolded(op sweepOp, s *sweep, n, width int, moving ...int) {
+	if n == 0 {
+		return
+	}
+	for _, i := range moving {
+		s.operands[i].stride = width
+	}
+	s.rows, s.width = n/width, width
+	s.run(op)
+	for _, i := range moving {
+		s.operands[i].data = s.operands[i].data[s.rows*width:]
+	}
+	s.rows, s.width = 1, n%width
+	s.run(op)
+}
+
+// Transpose writes the transpose of src, a matrix of rows by cols, to dst.
+func Transpose(dst, src []float32, rows, cols int) {
+	transpose(matrix{dst, rows}, matrix{src, cols}, rows, cols)
+}
+
+func transpose(dst, src matrix, rows, cols int) {
+	i := 0
+	for ; i+4 <= rows; i += 4 {
+		r0, r1 := src.data[i*src.stride:][:cols], src.data[(i+1)*src.stride:][:cols]
+		r2, r3 := src.data[(i+2)*src.stride:][:cols], src.data[(i+3)*src.stride:][:cols]
+		for j := range r0 {
+			out := dst.data[j*dst.stride+i:][:4]
+			out[0], out[1], out[2], out[3] = r0[j], r1[j], r2[j], r3[j]
+		}
+	}
+	for ; i < rows; i++ {
+		for j, value := range src.data[i*src.stride:][:cols] {
+			dst.data[j*dst.stride+i] = value
+		}
+	}
+}

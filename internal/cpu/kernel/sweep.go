@@ -1,0 +1,195 @@
+package kernel
+
+// A sweep is the primitive behind everything but products: it applies one
+// operation to each column of each row of a few operands, row after row.
+// Columns never meet, so the bits do not depend on the width of a vector. An
+// operand of stride 0 is the same for every row: a value for each channel, or a
+// running sum.
+//
+// The assembly takes the columns in whole multiples of lanes, and the twin the rest.
+type sweep struct {
+	rows, width int
+	operands    [6]operand
+	scalars     [9]float32
+}
+
+// An operand is a matrix. Where an operation takes a square of values for each
+// column, such as a pool's window, the value at (i, j) lies i*down + j*across on.
+type operand struct {
+	data         []float32
+	stride       int
+	down, across int
+}
+
+// flat makes operands for a sweep of one row.
+func flat(vectors ...[]float32) (operands [6]operand) {
+	for i, v := range vectors {
+		operands[i].data = v
+	}
+	return operands
+}
+
+type sweepOp int
+
+// The twin of each operation documents its operands and scalars.
+const (
+	opCopy sweepOp = iota
+	opAdd
+	opSub
+	opMul
+	opDiv
+	opGreater
+	opSelect
+	opReLU
+	opReLUGrad
+	opScale
+	opAddScaled
+	opAdam
+	opDescend
+	opMomentum
+	opPool
+	opPoolChoice
+	opUnpool
+	opAddSquares
+	opNormalize
+	opNormalizeAdd
+	opAddMoments
+	opNormalizeGrad
+	opWinogradInput
+	opWinogradWeights
+	opWinogradOutput
+	opWinogradOutputGrad
+	opWinogradWeightGrad
+	sweepOps
+)
+
+// sides gives, for each operand of each operation, the side of its square.
+var sides = [sweepOps][]int{
+	opCopy:               {1, 1},
+	opAdd:                {1, 1, 1},
+	opSub:                {1, 1, 1},
+	opMul:                {1, 1, 1},
+	opDiv:                {1, 1, 1},
+	opGreater:            {1, 1, 1},
+	opSelect:             {1, 1, 1, 1},
+	opReLU:               {1, 1},
+	opReLUGrad:           {1, 1, 1},
+	opScale:              {1, 1},
+	opAddScaled:          {1, 1},
+	opAdam:               {1, 1, 1, 1},
+	opDescend:            {1, 1},
+	opMomentum:           {1, 1, 1},
+	opPool:               {1, 2},
+	opPoolChoice:         {1, 2, 1},
+	opUnpool:             {2, 1, 1},
+	opAddSquares:         {1, 1, 1},
+	opNormalize:          {1, 1, 1, 1, 1},
+	opNormalizeAdd:       {1, 1, 1, 1, 1, 1},
+	opAddMoments:         {1, 1, 1, 1, 1},
+	opNormalizeGrad:      {1, 1, 1, 2},
+	opWinogradInput:      {4, 4},
+	opWinogradWeights:    {4, 3},
+	opWinogradOutput:     {2, 4, 1},
+	opWinogradOutputGrad: {4, 2},
+	opWinogradWeightGrad: {3, 4},
+}
+
+func (s *sweep) run(op sweepOp) {
+	if s.rows == 0 || s.width == 0 {
+		return
+	}
+	for i, side := range sides[op] {
+		o := &s.operands[i]
+		_ = o.data[(s.rows-1)*o.stride+(side-1)*(o.down+o.across)+s.width-1]
+	}
+	done := 0
+	if active != portable && s.width >= lanes {
+		s.vector(op)
+		done = s.width &^ (lanes - 1)
+	}
+	if done == s.width {
+		return
+	}
+	for i := range s.rows {
+		row{s, i, done}.twin(op)
+	}
+}
+
+// A row is the part of one row of a sweep that is left to the twin.
+type row struct {
+	*sweep
+	index, from int
+}
+
+// at returns the values of an operand.
+func (r row) at(operand int) []float32 { return r.tap(operand, 0, 0) }
+
+// tap returns the values at (i, j) of an operand's squares.
+func (r row) tap(operand, i, j int) []float32 {
+	o := &r.operands[operand]
+	return o.data[r.index*o.stride+i*o.down+j*o.across:][r.from:r.width]
+}
+
+// twin is a switch, not a table of functions, so that a sweep stays on the stack.
+func (r row) twin(op sweepOp) {
+	k := &r.scalars
+	switch op {
+	case opCopy:
+		copy(r.at(0), r.at(1))
+	case opAdd, opSub, opMul, opDiv, opGreater:
+		arithmetic(op, r.at(0), r.at(1), r.at(2))
+	case opSelect:
+		choose(r.at(0), r.at(1), r.at(2), r.at(3))
+	case opReLU:
+		rectify(r.at(0), r.at(1))
+	case opReLUGrad:
+		rectifyGrad(r.at(0), r.at(1), r.at(2))
+	case opScale:
+		scale(r.at(0), r.at(1), k[0])
+	case opAddScaled:
+		addScaled(r.at(0), r.at(1), k[0])
+	case opAdam:
+		adam(r.at(0), r.at(1), r.at(2), r.at(3), k)
+	case opDescend:
+		descend(r.at(0), r.at(1), k)
+	case opMomentum:
+		momentumStep(r.at(0), r.at(1), r.at(2), k)
+	case opPool:
+		pool(r.at(0), r.window(1), nil, k[0])
+	case opPoolChoice:
+		pool(r.at(0), r.window(1), r.at(2), k[0])
+	case opUnpool:
+		unpool(r.window(0), r.at(1), r.at(2))
+	case opAddSquares:
+		addSquares(r.at(0), r.at(1), r.at(2))
+	case opNormalize:
+		normalize(r.at(0), r.at(1), r.at(2), r.at(3), r.at(4), nil, k[0])
+	case opNormalizeAdd:
+		normalize(r.at(0), r.at(1), r.at(2), r.at(3), r.at(4), r.at(5), k[0])
+	case opAddMoments:
+		addMoments(r.at(0), r.at(1), r.at(2), r.at(3), r.at(4))
+	case opNormalizeGrad:
+		normalizeGrad(r.at(0), r.at(1), r.at(2), r.window(3))
+	default:
+		r.winograd(op)
+	}
+}
+
+// window returns an operand's 2x2 squares, in reading order.
+func (r row) window(operand int) [4][]float32 {
+	return [4][]float32{r.tap(operand, 0, 0), r.tap(operand, 0, 1), r.tap(operand, 1, 0), r.tap(operand, 1, 1)}
+}
+
+// copyRows copies a block of rows by width values.
+func copyRows(dst, src matrix, rows, width int) {
+	s := sweep{rows: rows, width: width}
+	s.operands[0] = operand{data: dst.data, stride: dst.stride}
+	s.operands[1] = operand{data: src.data, stride: src.stride}
+	if width < lanes {
+		for i := range rows {
+			copy(dst.data[i*dst.stride:][:width], src.data[i*src.stride:][:width])
+		}
+		return
+	}
+	s.run(opCopy)
+}

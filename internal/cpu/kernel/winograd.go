@@ -1,0 +1,179 @@
+package kernel
+
+// winograd computes a 3x3 convolution of stride 1 by Winograd's F(2x2, 3x3), as
+// given by Lavin and Gray (2016): a tile of 2x2 outputs costs 16 multiplications
+// for each pair of channels, not 36.
+//
+// Each 4x4 tile of the input and each 3x3 filter is transformed into 16 points.
+// The convolution is then one matrix product for each point, and a last
+// transform turns 16 points into 2x2 outputs. The transforms only add, subtract
+// and halve, so they cost little accuracy.
+type winograd struct {
+	in, out             int
+	paddedIn, paddedOut int
+	down, across        int // tiles of a sample
+	band                int // rows of tiles that are transformed at a time
+	frameRow            int
+
+	inputs, outputs                region // a plane of tiles by channels for each point
+	inPlane, outPlane, weightPlane int
+	tileOffsets, channelOffsets    []int32 // within a plane of inputs
+}
+
+const points = 16
+
+// The number of tiles to aim for in a band. The gradient's fixes no bit, since a
+// chain that is stored and resumed keeps its order.
+const (
+	forwardTiles  = 32
+	gradientTiles = 64
+)
+
+// suitsWinograd leaves out layers with so few inputs that the transforms would
+// cost more than they save.
+func suitsWinograd(s ConvShape) bool {
+	return s.KernelH == 3 && s.KernelW == 3 && s.StrideH == 1 && s.StrideW == 1 && s.In >= 8
+}
+
+func newWinograd(g *geometry, scratch *layout, tiles int) winograd {
+	w := winograd{
+		in: g.In, out: g.Out, paddedIn: roundUp(g.In, lanes), paddedOut: g.paddedOut,
+		down: g.workH / 2, across: g.workW / 2, frameRow: g.frameW * g.In,
+	}
+	w.band = ceilDiv(w.down, ceilDiv(w.down*w.across, tiles))
+	tiles = w.band * w.across
+	// A plane is an odd number of cache lines, or all 16 would share a cache set.
+	w.inPlane, w.outPlane = tiles*w.paddedIn|lanes, tiles*w.paddedOut|lanes
+	w.weightPlane = w.in*w.paddedOut | lanes
+	w.inputs, w.outputs = scratch.reserve(points*w.inPlane), scratch.reserve(points*w.outPlane)
+	w.tileOffsets, w.channelOffsets = line(tiles, w.paddedIn), line(w.in, 1)
+	return w
+}
+
+func (w *winograd) packedLen() int { return points * w.weightPlane }
+
+// planes views 16 planes as 4x4 squares.
+func planes(data []float32, stride, plane int) operand {
+	return operand{data: data, stride: stride, down: 4 * plane, across: plane}
+}
+
+// filters views weights as 3x3 squares, with a row for each input channel.
+func (w *winograd) filters(weights []float32) operand {
+	return operand{data: weights, stride: w.out, down: 3 * w.in * w.out, across: w.in * w.out}
+}
+
+// image views one row of tiles of an output, or of its gradient, as 2x2 squares.
+func (w *winograd) image(y []float32, row int) operand {
+	pixelRow := 2 * w.across * w.paddedOut
+	return operand{data: y[2*row*pixelRow:], stride: 2 * w.paddedOut, down: pixelRow, across: w.paddedOut}
+}
+
+func (w *winograd) pack(packed, weights []float32) {
+	s := sweep{rows: w.in, width: w.out}
+	s.operands[0], s.operands[1] = planes(packed, w.paddedOut, w.weightPlane), w.filters(weights)
+	s.run(opWinogradWeights)
+}
+
+// unpack turns the gradient of the packed weights into that of the weights.
+func (w *winograd) unpack(dw, sums []float32) {
+	s := sweep{rows: w.in, width: w.out}
+	s.operands[0], s.operands[1] = w.filters(dw), planes(sums, w.paddedOut, w.weightPlane)
+	s.run(opWinogradWeightGrad)
+}
+
+// transformInput transforms the first rows of tiles of a frame. Lanes past the
+// last channel get values of the next pixel, which no product reads.
+func (w *winograd) transformInput(inputs, frame []float32, rows int) {
+	s := sweep{rows: w.across, width: w.paddedIn}
+	for i := range rows {
+		s.operands[0] = planes(inputs[i*w.across*w.paddedIn:], w.paddedIn, w.inPlane)
+		s.operands[1] = operand{data: frame[2*i*w.frameRow:], stride: 2 * w.in, down: w.frameRow, across: w.in}
+		s.run(opWinogradInput)
+	}
+}
+
+// forward convolves the first rows of tiles of a frame.
+func (w *winograd) forward(y, frame, packed, bias []float32, rows int, scratch []float32) {
+	inputs, outputs := w.inputs.of(scratch), w.outputs.of(scratch)
+	w.transformInput(inputs, frame, rows)
+	product{
+		c: matrix{outputs, w.paddedOut}, a: inputs, b: matrix{packed, w.paddedOut},
+		rows: w.tileOffsets[:rows*w.across], depth: w.channelOffsets, width: w.paddedOut,
+		repeats: points - 1, aStep: w.inPlane, bStep: w.weightPlane, cStep: w.outPlane,
+	}.run()
+	s := sweep{rows: w.across, width: w.paddedOut}
+	s.operands[2].data = bias
+	for i := range rows {
+		s.operands[0], s.operands[1] = w.image(y, i), planes(outputs[i*w.across*w.paddedOut:], w.paddedOut, w.outPlane)
+		s.run(opWinogradOutput)
+	}
+}
+
+// addGradient adds one sample's share to the gradient of the packed weights.
+func (w *winograd) addGradient(sums, frame, dy, scratch []float32) {
+	inputs, outputs := w.inputs.of(scratch), w.outputs.of(scratch)
+	s := sweep{rows: w.across, width: w.paddedOut}
+	for top := 0; top < w.down; top += w.band {
+		rows := min(w.band, w.down-top)
+		w.transformInput(inputs, frame[2*top*w.frameRow:], rows)
+		for i := range rows {
+			s.operands[0], s.operands[1] = planes(outputs[i*w.across*w.paddedOut:], w.paddedOut, w.outPlane), w.image(dy, top+i)
+			s.run(opWinogradOutputGrad)
+		}
+		product{
+			c: matrix{sums, w.paddedOut}, start: matrix{sums, w.paddedOut}, a: inputs, b: matrix{outputs, w.paddedOut},
+			rows: w.channelOffsets, depth: w.tileOffsets[:rows*w.across], width: w.paddedOut,
+			repeats: points - 1, aStep: w.inPlane, bStep: w.outPlane, cStep: w.weightPlane,
+		}.run()
+	}
+}
+
+// winograd is the twin of the transforms. Each takes the squares of operand 1
+// to those of operand 0, along the rows first and then down the columns.
+// opWinogradOutput then adds operand 2, the bias.
+func (r row) winograd(op sweepOp) {
+	to, from := sides[op][0], sides[op][1]
+	var src, dst [4][4][]float32
+	for i := range from * from {
+		src[i/from][i%from] = r.tap(1, i/from, i%from)
+	}
+	for i := range to * to {
+		dst[i/to][i%to] = r.tap(0, i/to, i%to)
+	}
+	for c := range r.width - r.from {
+		var square [4][4]float32
+		for i := range from {
+			for j := range from {
+				square[i][j] = src[i][j][c]
+			}
+			square[i] = transform(op, square[i])
+		}
+		for j := range to {
+			column := transform(op, [4]float32{square[0][j], square[1][j], square[2][j], square[3][j]})
+			for i, value := range column[:to] {
+				if op == opWinogradOutput {
+					value += r.at(2)[c]
+				}
+				dst[i][j][c] = value
+			}
+		}
+	}
+}
+
+// transform is a Winograd transform along one axis. The last point has the
+// opposite sign from Lavin and Gray's, which saves the gradient a negation.
+func transform(op sweepOp, v [4]float32) [4]float32 {
+	half := func(x float32) float32 { return float32(x * 0.5) }
+	switch op {
+	case opWinogradInput:
+		return [4]float32{v[0] - v[2], v[1] + v[2], v[2] - v[1], v[3] - v[1]}
+	case opWinogradWeights:
+		return [4]float32{v[0], half(v[0] + v[2] + v[1]), half(v[0] + v[2] - v[1]), v[2]}
+	case opWinogradOutput:
+		return [4]float32{v[1] + v[2] + v[0], v[1] - v[2] + v[3]}
+	case opWinogradOutputGrad:
+		return [4]float32{v[0], v[0] + v[1], v[0] - v[1], v[1]}
+	default:
+		return [4]float32{v[0] + half(v[1]+v[2]), half(v[1] - v[2]), v[3] + half(v[1]+v[2])}
+	}
+}
