@@ -1,0 +1,60 @@
+package aggregation
+
+import "testing"
+
+func TestGuardCapsLosses(t *testing.T) {
+	losses := []float64{2, 1e6, 1}
+	wantClose(t, Guard{}.CapLosses(losses), 2, 3*2, 1)
+	wantClose(t, Guard{Tolerance: 5}.CapLosses(losses), 2, 5*2, 1)
+	wantClose(t, losses, 2, 1e6, 1)
+	wantClose(t, Guard{}.CapLosses([]float64{1, nan, 2, 4}), 1, 3*(2+4)/2, 2, 4)
+	wantClose(t, Guard{}.CapLosses([]float64{1, -1e6, 2}), 1, 3*2, 2)
+	wantClose(t, Guard{}.CapLosses([]float64{1, nan, -inf}), 1, inf, inf)
+}
+
+func TestGuardScreensByDistance(t *testing.T) {
+	// The distances are 0, 1, 2, 6 and 6.5, so the limit is 3 × 2.
+	n := onALine(10, 11, 8, 16, 3.5)
+	wantEqual(t, Guard{}.Screen(n), Exclusion{4, reasonFar})
+	wantEqual(t, Guard{Tolerance: 4}.Screen(n))
+	// A lone neighbour is at twice the median, however far that is.
+	wantEqual(t, Guard{}.Screen(onALine(0, 1e6)))
+	// Models that are not finite do not raise the median.
+	wantEqual(t, Guard{}.Screen(onALine(0, 1, 50, nan32, inf32)),
+		Exclusion{2, reasonFar}, Exclusion{3, reasonNotFinite}, Exclusion{4, reasonNotFinite})
+	// A server that has diverged is not hidden.
+	wantEqual(t, Guard{}.Screen(onALine(nan32, 1, 2)))
+}
+
+func TestGuardAsksOnlyThatRunningStatisticsBeFinite(t *testing.T) {
+	n := around([]float32{0, 0}, []float32{1, 1e6}, []float32{1, 0}, []float32{1, nan32})
+	n.Trainable = 1
+	wantEqual(t, Guard{}.Screen(n), Exclusion{3, reasonNotFinite})
+}
+
+func TestGuardScreensClaims(t *testing.T) {
+	// With degree 2 and a loss of 1.5 here, an honest claim is at most 3/1.5 = 2.
+	for _, c := range []struct {
+		claim, loss float64
+		reason      string
+	}{
+		{6, 1.5, ""}, {6.01, 1.5, reasonHighClaim}, {0, inf, ""}, {3e12, 0, ""}, {1, nan, reasonHighClaim},
+		{nan, 1.5, reasonBadClaim}, {inf, 0, reasonBadClaim}, {-1, 1.5, reasonBadClaim},
+	} {
+		n := onALine(0, 1)
+		n.Peers[0].Centrality, n.Peers[0].Loss = 1e6, 1
+		n.Peers[1].Centrality, n.Peers[1].Loss = c.claim, c.loss
+		var want []Exclusion
+		if c.reason != "" {
+			want = []Exclusion{{1, c.reason}}
+		}
+		wantEqual(t, Guard{}.Screen(n), want...)
+	}
+}
+
+func TestGuardMeasuresFromTheMedianInAFederatedAverage(t *testing.T) {
+	// The median is 2, and the distances from it are 42, 1, 0, 1 and 2.
+	n := onALine(-40, 1, 2, 3, 4, nan32)
+	n.Self = -1
+	wantEqual(t, Guard{}.Screen(n), Exclusion{0, reasonFar}, Exclusion{5, reasonNotFinite})
+}

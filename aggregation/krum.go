@@ -1,0 +1,70 @@
+package aggregation
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Krum adopts the one model that lies closest to its nearest fellows: Section 4
+// of Blanchard, El Mhamdi, Guerraoui and Stainer, "Machine Learning with
+// Adversaries: Byzantine Tolerant Gradient Descent" (NeurIPS 2017). Among n
+// peers with f adversaries it takes the lowest score, the lowest ID on a tie:
+//
+//	s(i) = Σ ‖θ_i − θ_j‖² over the n − f − 2 models j nearest to i
+//
+// Our choices: it is applied to models, not gradients, and distances cover the
+// trainable parameters. Models that are not finite are left out first, and each
+// lowers f by one; if all are, the result is NaN. With too few peers f is
+// lowered to fit, and a server with one neighbour keeps its own model.
+//
+// Time and memory grow with the square of n.
+type Krum struct {
+	Adversaries int // f
+}
+
+// MinPeers is the paper's condition, 2f + 2 < n.
+func (k Krum) MinPeers() int { return 2*k.Adversaries + 3 }
+
+// Mix implements [Mixer]. It reports every neighbour that it passed over.
+func (k Krum) Mix(dst []float32, n Neighborhood) ([]Exclusion, error) {
+	if k.Adversaries < 0 {
+		return nil, fmt.Errorf("cannot allow for %d adversaries", k.Adversaries)
+	}
+	return mixFinite(dst, n, func(finite []Peer) (passedOver []Exclusion) {
+		// Without scores to go by, the server's own model, or else the first.
+		chosen := max(slices.IndexFunc(finite, n.isSelf), 0)
+		if count := len(finite); count >= 3 {
+			caught := len(n.Peers) - count
+			f := min(max(k.Adversaries-caught, 0), (count-3)/2)
+			scores := krumScores(n, finite, count-f-2)
+			chosen = slices.Index(scores, slices.Min(scores))
+		}
+		copy(dst, finite[chosen].Params)
+		for j, peer := range finite {
+			if j != chosen && !n.isSelf(peer) {
+				passedOver = append(passedOver, Exclusion{peer.ID, reasonNotChosen})
+			}
+		}
+		return passedOver
+	})
+}
+
+func krumScores(n Neighborhood, peers []Peer, nearest int) []float64 {
+	distances := make([][]float64, len(peers))
+	for i := range peers {
+		distances[i] = make([]float64, 0, len(peers)-1)
+		for j := range i {
+			distance := n.squaredDistance(peers[i].Params, peers[j].Params)
+			distances[i] = append(distances[i], distance)
+			distances[j] = append(distances[j], distance)
+		}
+	}
+	scores := make([]float64, len(peers))
+	for i, row := range distances {
+		slices.Sort(row)
+		for _, distance := range row[:nearest] {
+			scores[i] += distance
+		}
+	}
+	return scores
+}

@@ -1,0 +1,66 @@
+package aggregation
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+var errNoPeers = errors.New("there are no models to mix")
+
+// Mean sets dst, which is none of the peers' vectors, to their weighted sum in
+// the order given. A peer of weight 0 has no effect, even if it is not finite.
+func Mean(dst []float32, peers []Peer, weights []float64) {
+	vectors := make([][]float32, 0, len(peers))
+	factors := make([]float32, 0, len(peers))
+	for j, peer := range peers {
+		if factor := float32(weights[j]); factor != 0 {
+			vectors = append(vectors, peer.Params)
+			factors = append(factors, factor)
+		}
+	}
+	weightedSum(dst, vectors, factors)
+}
+
+// CheckWeights reports whether weights are those of a mean over so many peers:
+// one each, none negative or NaN, and summing to 1 within 1e-6.
+func CheckWeights(weights []float64, peers int) error {
+	if len(weights) != peers {
+		return fmt.Errorf("%d weights for %d peers", len(weights), peers)
+	}
+	sum := 0.0
+	for j, weight := range weights {
+		if weight < 0 || math.IsNaN(weight) {
+			return fmt.Errorf("the weight at index %d is %g, but must be from 0 to 1", j, weight)
+		}
+		sum += weight
+	}
+	if math.Abs(sum-1) > 1e-6 {
+		return fmt.Errorf("the weights sum to %g, not 1", sum)
+	}
+	return nil
+}
+
+// ConsensusError returns the mean of the vectors, and their mean Euclidean
+// distance from it over the first trainable values. With no vectors it returns
+// nil and NaN.
+func ConsensusError(vectors [][]float32, trainable int) (mean []float32, distance float64) {
+	if len(vectors) == 0 {
+		return nil, math.NaN()
+	}
+	count := float64(len(vectors))
+	sums := make([]float64, len(vectors[0]))
+	for _, vector := range vectors {
+		for k, value := range vector {
+			sums[k] += float64(value)
+		}
+	}
+	mean = make([]float32, len(sums))
+	for k, sum := range sums {
+		mean[k] = float32(sum / count)
+	}
+	for _, vector := range vectors {
+		distance += math.Sqrt(plainSquaredDistance(vector[:trainable], mean[:trainable]))
+	}
+	return mean, distance / count
+}

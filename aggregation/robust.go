@@ -1,0 +1,56 @@
+package aggregation
+
+import (
+	"fmt"
+	"math"
+)
+
+// Why a peer was left out. These appear in users' result files.
+const (
+	reasonNotFinite = "parameters not finite"
+	reasonFar       = "parameters too far away"
+	reasonBadClaim  = "centrality negative or not finite"
+	reasonHighClaim = "centrality too high"
+	reasonNotChosen = "not chosen by krum"
+)
+
+// mixFinite is the frame of every robust rule. Their papers assume real
+// numbers, so it leaves out the peers that are not finite, and calls mix with
+// the rest. If none remains, dst is NaN and every peer is excluded.
+func mixFinite(dst []float32, n Neighborhood, mix func(finite []Peer) []Exclusion) ([]Exclusion, error) {
+	if len(n.Peers) == 0 {
+		return nil, errNoPeers
+	}
+	var excluded []Exclusion
+	finite := make([]Peer, 0, len(n.Peers))
+	for _, peer := range n.Peers {
+		switch {
+		case len(peer.Params) != len(dst):
+			return nil, fmt.Errorf("server %d sent %d parameters, not %d", peer.ID, len(peer.Params), len(dst))
+		case allFinite(peer.Params):
+			finite = append(finite, peer)
+		default:
+			excluded = append(excluded, Exclusion{peer.ID, reasonNotFinite})
+		}
+	}
+	if len(finite) == 0 {
+		for k := range dst {
+			dst[k] = float32(math.NaN())
+		}
+		return excluded, nil
+	}
+	return append(excluded, mix(finite)...), nil
+}
+
+// squaredDistance compares trainable parameters only: running statistics are
+// on another scale, and differ widely between honest shards.
+func (n Neighborhood) squaredDistance(a, b []float32) float64 {
+	if n.Trainable > 0 {
+		a, b = a[:n.Trainable], b[:n.Trainable]
+	}
+	return plainSquaredDistance(a, b)
+}
+
+func (n Neighborhood) isSelf(peer Peer) bool {
+	return n.Self >= 0 && n.Peers[n.Self].ID == peer.ID
+}
