@@ -1,0 +1,175 @@
+package stats
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/runfolder/runtest"
+)
+
+func load(t *testing.T, dirs ...string) *Study {
+	t.Helper()
+	s, err := Load(dirs...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestIntervalsAreSciPys(t *testing.T) {
+	var cases []struct {
+		Baseline, Method []float64
+		Mean, Paired     [2]float64
+	}
+	content, err := os.ReadFile("testdata/intervals.json")
+	if err != nil || json.Unmarshal(content, &cases) != nil || len(cases) == 0 {
+		t.Fatal("cannot read the fixture", err)
+	}
+	group := func(values []float64) *Group {
+		g := &Group{}
+		for seed, value := range values {
+			run := runfolder.Run{Rounds: runtest.Done(seed, "", value).Rounds}
+			g.Runs = append(g.Runs, &Run{Run: run, Seed: strconv.Itoa(seed), Status: runfolder.StatusDone})
+		}
+		return g
+	}
+	accuracy := new(Study).Final(TestAccuracy)
+	for _, c := range cases {
+		g := group(c.Method)
+		g.Baseline = group(c.Baseline)
+		slices.Reverse(g.Baseline.Runs) // pairs go by seed, not by position
+		for got, want := range map[Estimate][2]float64{g.Mean(accuracy): c.Mean, g.Difference(accuracy): c.Paired} {
+			if !(math.Abs(got.Mean-got.Half-want[0]) < 1e-9 && math.Abs(got.Mean+got.Half-want[1]) < 1e-9) {
+				t.Errorf("got %+v, want the interval %v", got, want)
+			}
+		}
+	}
+}
+
+// graphs is a sweep in which, on the line, dynaweight's seed 2 diverges and simple's seed 3 never starts.
+func graphs(t *testing.T) string {
+	final := [2][2][3]float64{{{0.60, 0.70, 0.80}, {0.71, 0.80, 0.89}}, {{0.50, 0.60, 0}, {0.55, 0, 0.85}}}
+	return runtest.Sweep(t, runfolder.Sweep{
+		Axes: []runfolder.Axis{
+			{Key: "topology.name", Values: []string{"ring", "line"}},
+			{Key: "algorithm.name", Values: []string{"simple", "dynaweight"}},
+			{Key: "seed", Values: []string{"1", "2", "3"}},
+		},
+		Baseline: map[string]string{"algorithm.name": "simple"},
+	}, func(at []int) *runtest.Run {
+		end := final[at[0]][at[1]][at[2]]
+		run := runtest.Done(at[2]+1, "eval: {target: 0.75}", math.NaN(), end-0.1, end)
+		if end == 0 && at[1] == 0 {
+			return nil
+		} else if end == 0 {
+			run.Rounds = runtest.Done(0, "", math.NaN(), 0.2).Rounds
+			run.Summary.Status, run.Summary.Error = runfolder.StatusDiverged, "server 3,\x1b round 3"
+		}
+		return &run
+	})
+}
+
+func TestClosingTable(t *testing.T) {
+	// On the ring the differences are 11, 10 and 9 points: 10 ± 4.303·1/√3.
+	const want = `Results after 3 rounds
+  Topology  Algorithm   Runs                   Test accuracy (%)     Difference (points)  Verdict
+  ring      simple      3 done                 70.00 ± 24.84                              baseline
+  ring      dynaweight  3 done                 80.00 ± 22.36         +10.00 ± 2.48        ahead
+  line      simple      2 done, 1 not started  55.00 ± 63.53 (n=2)                        baseline
+  line      dynaweight  2 done, 1 diverged     70.00 ± 190.59 (n=2)  +5.00 (n=1)          one seed
+  Mean over seeds ± half its 95% t-interval.
+  Differences from the baseline are paired by seed.
+  A run that did not get that far is in no mean, so n says how many are.
+
+To a test accuracy of 75%
+  Topology  Algorithm   Reached    Rounds     Data sent       Compute (s)
+  ring      simple      in 1 of 3  3          3.00 kB         6.00
+  ring      dynaweight  in 2 of 3  2.5 ± 6.4  2.50 ± 6.35 kB  5.00 ± 12.71
+  line      simple      in 0 of 3
+  line      dynaweight  in 1 of 3  2          2.00 kB         4.00
+  Taken in the first tested round that reaches the target, over the runs that reach it.
+
+line, dynaweight, seed 2: diverged: server 3,  round 3
+`
+	s := load(t, graphs(t))
+	if got := s.Text(); got != want || len(s.Warnings) > 0 {
+		t.Errorf("got\n%s\nwant\n%s\nwith the warnings %q", got, want, s.Warnings)
+	}
+}
+
+func TestAnotherRoundAndBaseline(t *testing.T) {
+	s := load(t, graphs(t))
+	if err := s.AtRound(1); err == nil || !strings.Contains(err.Error(), "[2 3]") {
+		t.Errorf("an untested round gave %v", err)
+	}
+	if err := s.SetBaseline("star"); err == nil || !strings.Contains(err.Error(), "topology.name=ring") {
+		t.Errorf("an unknown baseline gave %v", err)
+	}
+	if s.AtRound(2) != nil || s.SetBaseline("ring") != nil {
+		t.Fatal("refused a good round or baseline")
+	}
+	// Line less ring, with the run that diverges later: 0.45−0.61, 0.2−0.7, 0.75−0.79.
+	if got := s.Groups[3].Difference(s.Final(TestAccuracy)); got.N != 3 || math.Abs(got.Mean+0.7/3) > 1e-12 || s.Method != 0 {
+		t.Errorf("got %+v on the axis %d", got, s.Method)
+	}
+}
+
+func TestCurveKeepsOneSetOfRuns(t *testing.T) {
+	g := load(t, graphs(t)).Groups[3]
+	if c := Curve(g.Typical(), BytesSent, TestAccuracy); len(c) != 2 || c[0].X != 2000 || math.Abs(c[0].Y.Mean-0.6) > 1e-12 {
+		t.Errorf("the runs that are done give %+v", c)
+	}
+	if c := Curve(g.Runs, Rounds, TestAccuracy); len(c) != 1 || c[0].Y.N != 3 {
+		t.Errorf("all the runs give %+v", c)
+	}
+}
+
+func TestFoldersAreToldApartByTheirSettings(t *testing.T) {
+	folder := func(seed int, settings, digest string, accuracies ...float64) string {
+		run := runtest.Done(seed, settings, accuracies...)
+		run.Setup.DataDigest = digest
+		return run.Write(t, t.TempDir())
+	}
+	const simple, dyna = "algorithm: {name: simple}", "algorithm: {name: dynaweight}"
+	first := folder(1, simple, "a", 0.5)
+	for _, c := range []struct {
+		others        []string
+		axes, warning string
+		groups        int
+	}{
+		{[]string{first + string(filepath.Separator)}, "", "", 1},
+		{[]string{folder(2, simple+"\ncheckpoint: {every: 3}\ndata: {path: elsewhere}", "a", 0.6)}, "", "", 1},
+		{[]string{folder(1, dyna, "a", 0.7)}, "algorithm.name", "", 2},
+		{[]string{folder(2, dyna, "a", 0.7)}, "algorithm.name", "seeds differ: {1}, {2}", 2},
+		{[]string{folder(1, dyna, "b", 0.7)}, "algorithm.name", "not on the same samples", 2},
+		{[]string{folder(1, dyna+"\nmodel: {hidden: [1, 2]}", "a", 0.7)}, "algorithm.name", "also differ in model.hidden", 2},
+		{[]string{folder(1, simple, "a", 0.5, 0.6)}, "rounds", "different lengths", 2},
+		{[]string{folder(1, simple, "a", 0.5)}, "repeat", "do not count as more seeds", 2},
+	} {
+		s := load(t, append([]string{first}, c.others...)...)
+		warnings := strings.Join(s.Warnings, "\n")
+		if strings.Join(s.keys(), " ") != c.axes || len(s.Groups) != c.groups || !strings.Contains(warnings, c.warning) || (warnings == "") != (c.warning == "") {
+			t.Errorf("want %+v, got the axes %v, %d groups and %q", c, s.Axes, len(s.Groups), warnings)
+		}
+		if c.groups == 2 && s.Groups[1].Baseline != s.Groups[0] {
+			t.Errorf("%+v: the first folder is not the baseline", c)
+		}
+	}
+}
+
+func TestOneUnreadableRunDoesNotHideTheSweep(t *testing.T) {
+	dir := graphs(t)
+	if err := os.WriteFile(filepath.Join(dir, "runs", "0", runfolder.SummaryFile), []byte("{"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if text := load(t, dir).Text(); !strings.Contains(text, "2 done, 1 unreadable") || !strings.Contains(text, "summary.json is damaged") {
+		t.Error(text)
+	}
+}

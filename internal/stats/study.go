@@ -1,0 +1,247 @@
+// Package stats compares runs. It groups those that differ only in their seed,
+// and gives means with 95% t-intervals, differences from a baseline paired by
+// seed, and what it took to reach a target accuracy.
+//
+// A run that diverged, failed or has not ended adds nothing to a mean of final
+// figures, but is counted and shown beside it. docs/reports.md has the rules.
+package stats
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+// The statuses of runs that have no summary to give one.
+const (
+	StatusUnfinished = "unfinished" // live, or killed
+	StatusNotStarted = "not started"
+)
+
+// Study is one run, a sweep, or several of either.
+type Study struct {
+	Name     string
+	Dirs     []string
+	Sweep    bool             // whether it is exactly one sweep
+	Axes     []runfolder.Axis // what tells the groups apart; never the seed
+	Method   int              // the axis whose values are compared with each other, or -1
+	Runs     []*Run
+	Groups   []*Group
+	Warnings []string
+
+	round    int    // where measures are taken; 0 is each run's end
+	baseline string // what SetBaseline chose
+}
+
+// Run is a run folder's outline, with its place in a study.
+type Run struct {
+	runfolder.Run
+	Seed   string
+	Values []string // one for each axis
+	Status string
+	Error  string
+	Target float64 // eval.target, or 0
+	Length int     // the rounds that it was asked for
+
+	settings map[string]string // by dotted key; a sweep's own wording of a value wins
+}
+
+// Group is the runs that differ only in their seed.
+type Group struct {
+	Values   []string // one for each axis
+	Runs     []*Run
+	Baseline *Group // what it is compared with: itself if it is a baseline, or nil
+}
+
+// Label names values of the study's axes, leaving out the axis skip (-1 for none).
+func (s *Study) Label(values []string, skip int) string {
+	var parts []string
+	for axis, value := range values {
+		if axis != skip {
+			parts = append(parts, s.ValueLabel(axis, value))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// ValueLabel words one value of an axis so that it can stand alone: "ring", "N = 8", "loss = 0.1".
+func (s *Study) ValueLabel(axis int, value string) string {
+	key := s.Axes[axis].Key
+	switch {
+	case key == "servers":
+		return "N = " + value
+	case key == "cases" || strings.HasSuffix(key, ".name") || key == "network.profile":
+		return value
+	default:
+		return key[strings.LastIndexByte(key, '.')+1:] + " = " + value
+	}
+}
+
+// RunLabel names one run among the others.
+func (s *Study) RunLabel(r *Run) string {
+	return strings.TrimPrefix(s.Label(r.Values, -1)+", seed "+r.Seed, ", ")
+}
+
+// View words what AtRound and SetBaseline changed, and is empty if neither was called.
+func (s *Study) View() string {
+	var parts []string
+	if s.round > 0 {
+		parts = append(parts, fmt.Sprint("round ", s.round))
+	}
+	if s.baseline != "" {
+		parts = append(parts, "against "+s.baseline)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// AtRound takes the measures at a round instead of at each run's end.
+func (s *Study) AtRound(round int) error {
+	var tested []int
+	for _, r := range s.Runs {
+		for _, row := range r.Rounds {
+			if row.TestAccuracy.Finite() {
+				tested = append(tested, row.Round)
+			}
+		}
+	}
+	slices.Sort(tested)
+	tested = slices.Compact(tested)
+	at, found := slices.BinarySearch(tested, round)
+	if !found {
+		return fmt.Errorf("no run was tested in round %d; the nearest tested rounds are %v", round, tested[max(0, at-2):min(len(tested), at+2)])
+	}
+	s.round = round
+	s.Warnings = slices.DeleteFunc(s.Warnings, func(w string) bool { return strings.HasPrefix(w, lengthsDiffer) })
+	return nil
+}
+
+// SetBaseline compares the others with a value of one axis, given as "simple"
+// or as "algorithm.name=simple".
+func (s *Study) SetBaseline(name string) error {
+	var all, matches []string
+	baseline := map[string]string{}
+	for _, axis := range s.Axes {
+		for _, value := range axis.Values {
+			full := axis.Key + "=" + value
+			all = append(all, full)
+			if name == value || name == full {
+				matches, baseline[axis.Key] = append(matches, full), value
+			}
+		}
+	}
+	switch {
+	case len(all) == 0:
+		return fmt.Errorf("the baseline %q has nothing to be compared with: the runs differ in no setting", name)
+	case len(matches) == 0:
+		return fmt.Errorf("the baseline %q is none of %s", name, strings.Join(all, ", "))
+	case len(matches) > 1:
+		return fmt.Errorf("the baseline %q could be %s: write it in full", name, strings.Join(matches, " or "))
+	}
+	s.baseline = name
+	s.compareWith(baseline)
+	return nil
+}
+
+// methodKeys are the axes that usually name the methods, the likeliest first.
+var methodKeys = []string{"algorithm.name", "algorithm", "algorithm.defense", "cases"}
+
+// compareWith points each group at the one that has baseline's values and is otherwise the same.
+func (s *Study) compareWith(baseline map[string]string) {
+	s.Method = -1
+	for _, key := range slices.Concat(methodKeys, s.keys()) {
+		if _, named := baseline[key]; s.Method < 0 && (named || len(baseline) == 0) {
+			s.Method = slices.Index(s.keys(), key)
+		}
+	}
+	groups := map[string]*Group{}
+	for _, g := range s.Groups {
+		groups[identity(g.Values)] = g
+	}
+	for _, g := range s.Groups {
+		values := slices.Clone(g.Values)
+		for axis, key := range s.keys() {
+			if value, named := baseline[key]; named {
+				values[axis] = value
+			}
+		}
+		if len(baseline) > 0 {
+			g.Baseline = groups[identity(values)]
+		}
+	}
+}
+
+func (s *Study) keys() []string {
+	keys := make([]string, len(s.Axes))
+	for i, axis := range s.Axes {
+		keys[i] = axis.Key
+	}
+	return keys
+}
+
+func identity(values []string) string { return strings.Join(values, "\x00") }
+
+// group makes an axis of each key that varies, and sorts the runs into groups.
+func (s *Study) group(keys []string) {
+	for _, key := range keys {
+		if values := distinct(s.Runs, func(r *Run) string { return r.Setting(key) }); len(values) > 1 {
+			s.Axes = append(s.Axes, runfolder.Axis{Key: key, Values: values})
+		}
+	}
+	groups := map[string]*Group{}
+	for _, r := range s.Runs {
+		r.Values = r.values(s.keys())
+		g := groups[identity(r.Values)]
+		if g == nil {
+			g = &Group{Values: r.Values}
+			groups[identity(r.Values)], s.Groups = g, append(s.Groups, g)
+		}
+		g.Runs = append(g.Runs, r)
+	}
+}
+
+// distinct lists the values of a property in order of first appearance.
+func distinct(runs []*Run, property func(*Run) string) []string {
+	var values []string
+	seen := map[string]bool{}
+	for _, r := range runs {
+		if value := property(r); !seen[value] {
+			seen[value], values = true, append(values, value)
+		}
+	}
+	return values
+}
+
+// Setting returns the value of a dotted config key, or "unset".
+func (r *Run) Setting(key string) string {
+	if value, set := r.settings[key]; set {
+		return value
+	}
+	return "unset"
+}
+
+func (r *Run) values(keys []string) []string {
+	values := make([]string, len(keys))
+	for i, key := range keys {
+		values[i] = r.Setting(key)
+	}
+	return values
+}
+
+// Outcomes counts runs by status: "3 done", or "2 done, 1 diverged".
+func Outcomes(runs []*Run) string {
+	counts := map[string]int{}
+	for _, r := range runs {
+		counts[r.Status]++
+	}
+	var parts []string
+	for _, status := range append([]string{runfolder.StatusDone}, slices.Sorted(maps.Keys(counts))...) {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+			counts[status] = 0
+		}
+	}
+	return strings.Join(parts, ", ")
+}

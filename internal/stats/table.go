@@ -1,0 +1,147 @@
+package stats
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Unit says how a column's values are shown. Files for programs always have the plain number.
+type Unit int
+
+// The units. A Percent is stored as a fraction.
+const (
+	Text Unit = iota
+	Number
+	Percent
+	Count
+	Bytes
+	Seconds
+)
+
+// Column is a column's key for programs, its title for people, and its unit.
+type Column struct {
+	Key, Title string
+	Unit       Unit
+}
+
+// Heading is the title with its unit, where the cells do not carry it.
+func (c Column) Heading() string {
+	switch {
+	case c.Unit == Percent && strings.HasSuffix(c.Key, differenceSuffix):
+		return c.Title + " (points)"
+	case c.Unit == Percent:
+		return c.Title + " (%)"
+	case c.Unit == Seconds:
+		return c.Title + " (s)"
+	default:
+		return c.Title
+	}
+}
+
+const differenceSuffix = "_difference"
+
+// Cell is text, or else an estimate.
+type Cell struct {
+	Text string
+	Estimate
+	Of int // the runs that could have had a value; the cell says so if fewer do
+}
+
+// Table is a table with no format yet. Name is fit to be a file's.
+type Table struct {
+	Name, Title, Note string
+	Columns           []Column
+	Rows              [][]Cell
+}
+
+// Format words a cell of this column for people.
+func (c Column) Format(cell Cell) string {
+	if c.Unit == Text {
+		return Printable(cell.Text)
+	}
+	if cell.N == 0 {
+		return ""
+	}
+	mean, half, suffix := cell.Mean, cell.Half, ""
+	switch c.Unit {
+	case Percent:
+		mean, half = 100*mean, 100*half
+	case Bytes:
+		if scaled, prefix := humanize.ComputeSI(mean); math.Abs(mean) >= 1000 {
+			mean, half, suffix = scaled, half*scaled/mean, prefix
+		}
+		suffix = " " + suffix + "B"
+	}
+	exact := cell.N == 1 || math.Abs(half) <= 1e-12*math.Abs(mean)
+	decimals := c.decimals(mean, exact)
+	text := number(mean, decimals)
+	if strings.HasSuffix(c.Key, differenceSuffix) && mean > 0 {
+		text = "+" + text
+	}
+	// Traffic and counts are often the same for every seed, and "± 0" is only noise.
+	if cell.N > 1 && (!exact || c.Unit != Count && c.Unit != Bytes) {
+		text += " ± " + number(half, decimals)
+	}
+	text += suffix
+	if cell.N < cell.Of {
+		text += fmt.Sprintf(" (n=%d)", cell.N)
+	}
+	return text
+}
+
+// decimals gives about three significant digits.
+func (c Column) decimals(value float64, exact bool) int {
+	size := math.Abs(value)
+	switch {
+	case c.Unit == Percent:
+		return 2
+	case size == 0, size >= 100, c.Unit == Count && exact && value == math.Trunc(value):
+		return 0
+	case c.Unit == Count:
+		return 1
+	default:
+		return min(6, 2-int(math.Floor(math.Log10(size))))
+	}
+}
+
+func number(value float64, decimals int) string {
+	switch size := math.Abs(value); {
+	case size >= 1e12:
+		return strconv.FormatFloat(value, 'e', 2, 64)
+	case size >= 1e4 && decimals == 0:
+		return humanize.Comma(int64(math.Round(value)))
+	default:
+		return strconv.FormatFloat(value, 'f', decimals, 64)
+	}
+}
+
+// Printable replaces what would steer a terminal or break a document: control
+// characters, line breaks and invalid UTF-8.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}
+
+// Trimmed drops the columns in which no row has anything.
+func (t Table) Trimmed() Table {
+	trimmed := Table{Name: t.Name, Title: t.Title, Note: t.Note, Rows: make([][]Cell, len(t.Rows))}
+	for i, column := range t.Columns {
+		if slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[i].Text != "" || row[i].N > 0 }) {
+			trimmed.Columns = append(trimmed.Columns, column)
+			for r, row := range t.Rows {
+				trimmed.Rows[r] = append(trimmed.Rows[r], row[i])
+			}
+		}
+	}
+	return trimmed
+}
