@@ -15,6 +15,8 @@
 // by a plain Go twin, and has assembly that ./gen writes for each instruction set.
 package kernel
 
+//go:generate go run ./gen
+
 import (
 	"fmt"
 	"slices"

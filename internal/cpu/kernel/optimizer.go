@@ -46,7 +46,9 @@ func adam(params, grads, m, v []float32, k *[9]float32) {
 	for i, p := range params {
 		g := flush(fma(decay, p, grads[i]), small)
 		m[i] = flush(fma(rest1, g, beta1*m[i]), small)
-		v[i] = flush(fma(rest2*g, g, beta2*v[i]), smallSquare)
+		if v[i] = fma(rest2*g, g, beta2*v[i]); smallSquare > v[i] {
+			v[i] = 0
+		}
 		params[i] = fma(minusRate, m[i]/(sqrt(v[i])+epsilon), p)
 	}
 }

@@ -8,22 +8,21 @@ func Peak() float64 {
 	var best float64
 	for start := time.Now(); time.Since(start) < 100*time.Millisecond; {
 		// The best of many short trials is one that nothing interrupted.
-		began := time.Now()
-		operations := spin()
-		if elapsed := time.Since(began).Seconds(); elapsed > 0 {
-			best = max(best, operations/elapsed)
+		began, done := time.Now(), 0
+		for time.Since(began) < time.Millisecond {
+			done += spin()
 		}
+		best = max(best, 2*float64(done)/time.Since(began).Seconds())
 	}
 	return best
 }
 
-// spin does multiply-adds for a millisecond or so, and returns how many operations.
-func spin() float64 {
-	const rows, depth, width, repeats = 6, 64, 64, 3
-	p := product{
-		c: matrix{make([]float32, rows*width), width}, a: make([]float32, rows*depth), b: matrix{make([]float32, width), 0},
-		rows: line(rows, depth), depth: line(depth, 1), width: width, repeats: repeats - 1,
+// spin does multiply-adds for some microseconds, and returns how many.
+func spin() int {
+	if active != portable {
+		return spinVector(10000)
 	}
-	p.run()
-	return 2 * rows * depth * width * repeats
+	var sums [1024]float32
+	addScaled(sums[:], sums[:], 1)
+	return len(sums)
 }

@@ -1,7 +1,11 @@
+//go:build (!amd64 && !arm64) || purego
+
 package kernel
+
+// Only the portable path exists here, so the other functions are never called.
 
 func vectorPaths() []path { return nil }
 
-func (p *product) vector() { p.twin() }
-
-func (s *sweep) vector(sweepOp) { panic("kernel: no vector path") }
+func (*product) vector()      { panic("kernel: no vector path") }
+func (*sweep) vector(sweepOp) { panic("kernel: no vector path") }
+func spinVector(int) int      { panic("kernel: no vector path") }

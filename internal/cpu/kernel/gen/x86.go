@@ -1,0 +1,119 @@
+package main
+
+import "fmt"
+
+// x86 spells the machine in AVX2 with FMA, or in AVX-512F.
+type x86 struct {
+	isa
+	wide bool
+}
+
+func newAVX512() *x86 {
+	tiles := []tile{{4, []int{6, 4, 2, 1}}, {2, []int{8, 4, 1}}, {1, []int{8, 4, 1}}}
+	return &x86{isa{name: "AVX512", lanes: 16, vectors: 32, tiles: tiles}, true}
+}
+
+func newAVX2() *x86 {
+	return &x86{isa{name: "AVX2", lanes: 8, vectors: 16, tiles: []tile{{2, []int{6, 4, 2, 1}}}}, false}
+}
+
+var x86Regs = [regs]string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"}
+
+func (x *x86) v(v vec) string {
+	if x.wide {
+		return fmt.Sprint("Z", v)
+	}
+	return fmt.Sprint("Y", v)
+}
+
+func (*x86) mem(m mem) string {
+	if m.scale == 0 {
+		return fmt.Sprintf("%s(%s)", m.offset, x86Regs[m.base])
+	}
+	return fmt.Sprintf("(%s)(%s*%d)", x86Regs[m.base], x86Regs[m.index], m.scale)
+}
+
+func (x *x86) ret() {
+	x.emit("VZEROUPPER")
+	x.emit("RET")
+}
+
+func (x *x86) jumpIfLess(r reg, n int, label string) {
+	x.emit("CMPQ %s, $%d", x86Regs[r], n)
+	x.emit("JLT %s", label)
+}
+
+func (x *x86) countdown(r reg, step int, label string) {
+	x.emit("ADDQ $%d, %s", step, x86Regs[r])
+	x.emit("JNE %s", label)
+}
+
+func (x *x86) get(dst reg, from slot)      { x.emit("MOVQ %s, %s", from, x86Regs[dst]) }
+func (x *x86) put(to slot, src reg)        { x.emit("MOVQ %s, %s", x86Regs[src], to) }
+func (x *x86) loadWord(dst reg, from mem)  { x.emit("MOVQ %s, %s", x.mem(from), x86Regs[dst]) }
+func (x *x86) loadInt32(dst reg, from mem) { x.emit("MOVL %s, %s", x.mem(from), x86Regs[dst]) }
+func (x *x86) address(dst reg, of mem)     { x.emit("LEAQ %s, %s", x.mem(of), x86Regs[dst]) }
+func (x *x86) negate(r reg)                { x.emit("NEGQ %s", x86Regs[r]) }
+func (x *x86) clear(r reg)                 { x.emit("XORL %s, %[1]s", x86Regs[r]) }
+func (x *x86) multiply(r, by reg)          { x.emit("IMULQ %s, %s", x86Regs[by], x86Regs[r]) }
+
+func (x *x86) shift(r reg, left int) {
+	if left < 0 {
+		x.emit("SHRQ $%d, %s", -left, x86Regs[r])
+	} else {
+		x.emit("SHLQ $%d, %s", left, x86Regs[r])
+	}
+}
+
+func (x *x86) load(dst vec, from mem)  { x.emit("VMOVUPS %s, %s", x.mem(from), x.v(dst)) }
+func (x *x86) store(to mem, src vec)   { x.emit("VMOVUPS %s, %s", x.v(src), x.mem(to)) }
+func (x *x86) splat(dst vec, from mem) { x.emit("VBROADCASTSS %s, %s", x.mem(from), x.v(dst)) }
+func (x *x86) move(dst, src vec)       { x.emit("VMOVAPS %s, %s", x.v(src), x.v(dst)) }
+func (x *x86) zero(dst vec)            { x.emit("%s %s, %[2]s, %[2]s", x.bitwise("VPXOR"), x.v(dst)) }
+
+func (x *x86) bitwise(name string) string {
+	if x.wide {
+		return name + "D"
+	}
+	return name
+}
+
+func (x *x86) splatBits(dst vec, bits uint32, temp reg) {
+	x.emit("MOVL $%#x, %s", bits, x86Regs[temp])
+	x.emit("VMOVD %s, X%d", x86Regs[temp], dst)
+	x.emit("VBROADCASTSS X%d, %s", dst, x.v(dst))
+}
+
+func (x *x86) compute(op opcode, dst vec, args ...vec) {
+	switch op {
+	case opSqrt:
+		x.emit("VSQRTPS %s, %s", x.v(args[0]), x.v(dst))
+	case opIfGreater, opIfEqual:
+		predicate := map[opcode]int{opIfGreater: 0x1e, opIfEqual: 0}[op]
+		a, b, yes, no := x.v(args[0]), x.v(args[1]), x.v(args[2]), x.v(args[3])
+		if x.wide {
+			x.emit("VCMPPS $%d, %s, %s, K1", predicate, b, a)
+			x.emit("VBLENDMPS %s, %s, K1, %s", yes, no, x.v(dst))
+		} else {
+			x.emit("VCMPPS $%d, %s, %s, %s", predicate, b, a, x.v(dst))
+			x.emit("VBLENDVPS %s, %s, %s, %[1]s", x.v(dst), yes, no)
+		}
+	default:
+		name := map[opcode]string{
+			opAdd: "VADDPS", opSub: "VSUBPS", opMul: "VMULPS", opDiv: "VDIVPS",
+			opAnd: x.bitwise("VPAND"), opLarger: "VMAXPS", opFMA: "VFMADD231PS",
+		}[op]
+		x.emit("%s %s, %s, %s", name, x.v(args[1]), x.v(args[0]), x.v(dst))
+	}
+}
+
+func (x *x86) multiplyAdd(sums []vec, a mem, b []vec, temp vec) {
+	if x.wide && len(sums) == 1 {
+		x.emit("VFMADD231PS.BCST %s, %s, %s", x.mem(a), x.v(b[0]), x.v(sums[0]))
+		return
+	}
+	x.splat(temp, a)
+	for i, sum := range sums {
+		x.compute(opFMA, sum, temp, b[i])
+	}
+}
