@@ -1,0 +1,178 @@
+package cpu
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/backends"
+
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+)
+
+var unaryOps = map[backends.OpType]kernel.UnaryOp{
+	backends.OpTypeAbs:      kernel.Abs,
+	backends.OpTypeErf:      kernel.Erf,
+	backends.OpTypeExp:      kernel.Exp,
+	backends.OpTypeLog:      kernel.Log,
+	backends.OpTypeLog1p:    kernel.Log1p,
+	backends.OpTypeLogistic: kernel.Logistic,
+	backends.OpTypeNeg:      kernel.Neg,
+	backends.OpTypeRsqrt:    kernel.Rsqrt,
+	backends.OpTypeSign:     kernel.Sign,
+	backends.OpTypeSqrt:     kernel.Sqrt,
+	backends.OpTypeTanh:     kernel.Tanh,
+	opReLU:                  kernel.ReLU,
+}
+
+var binaryOps = map[backends.OpType]kernel.BinaryOp{
+	backends.OpTypeAdd:            kernel.Add,
+	backends.OpTypeDiv:            kernel.Div,
+	backends.OpTypeEqual:          kernel.Equal,
+	backends.OpTypeGreaterOrEqual: kernel.GreaterOrEqual,
+	backends.OpTypeGreaterThan:    kernel.Greater,
+	backends.OpTypeMax:            kernel.Max,
+	backends.OpTypeMin:            kernel.Min,
+	backends.OpTypeMul:            kernel.Mul,
+	backends.OpTypeNotEqual:       kernel.NotEqual,
+	backends.OpTypePow:            kernel.Pow,
+	backends.OpTypeSub:            kernel.Sub,
+}
+
+// A mapping computes dst from up to three operands, element by element.
+type mapping func(dst, a, b, c []float32)
+
+// mappingOf also reports whether the operands may be shorter than dst, and repeat.
+func mappingOf(op backends.OpType) (m mapping, repeats bool) {
+	if unary, ok := unaryOps[op]; ok {
+		return func(dst, x, _, _ []float32) { kernel.Unary(unary, dst, x) }, false
+	}
+	switch op {
+	case backends.OpTypeWhere:
+		return kernel.Select, true
+	case opReLUGrad:
+		return func(dx, dy, y, _ []float32) { kernel.ReLUGrad(dx, dy, y) }, false
+	case backends.OpTypeFloor:
+		return func(dst, x, _, _ []float32) {
+			for i, v := range x {
+				dst[i] = float32(math.Floor(float64(v)))
+			}
+		}, false
+	default:
+		binary := binaryOps[op]
+		return func(dst, a, b, _ []float32) { kernel.Binary(binary, dst, a, b) }, true
+	}
+}
+
+// chainBlock is about how many floats a chain takes at a time: few enough that
+// its intermediate results stay in the first-level cache.
+const chainBlock = 1024
+
+// isInlined reports whether n is computed within its user's chain, and so never
+// stored whole.
+func isInlined(n *node) bool {
+	user := n.onlyUser()
+	return n.kind == kindMap && user != nil && user.kind == kindMap && sameDims(n, user)
+}
+
+// A chain is a tree of element-wise operations over one shape, run block by block.
+type chain struct {
+	links     []link // each after its operands
+	inputs    []span
+	registers []*buffer // a block each
+	size      int
+}
+
+type link struct {
+	apply mapping
+	dst   operand
+	in    [3]operand
+}
+
+// An operand is a whole tensor, of which each block takes its part; or a register
+// or repeating pattern, which each block takes from the start.
+type operand struct {
+	span
+	whole bool
+}
+
+func (o *operand) block(start, size int) []float32 {
+	if o.whole {
+		return o.floats()[start : start+size]
+	}
+	s := o.floats()
+	return s[:min(len(s), size)]
+}
+
+func (l *lowering) chain(n *node) tensor {
+	dst := newTensor(n.dims()...)
+	c := &chain{size: dst.size()}
+	l.link(c, n, map[*node]operand{})
+	c.links[len(c.links)-1].dst, c.registers = operand{dst.span(), true}, c.registers[:len(c.registers)-1]
+
+	// Each pattern spans some last axes, so the longest is a multiple of the others.
+	period := 1
+	for _, in := range c.inputs {
+		if in.size < c.size {
+			period = max(period, in.size)
+		} else if !slices.ContainsFunc(c.inputs, func(other span) bool { return other.buffer == in.buffer && other != in }) {
+			dst.buffer.replaces = append(dst.buffer.replaces, in.buffer)
+		}
+	}
+	block := c.size
+	if len(c.links) > 1 {
+		block = min(block, max(1, chainBlock/period)*period)
+	}
+	c.setBlock(block)
+	l.emit("chain", buffersOf(c.inputs...), []*buffer{dst.buffer}, c.registers, func() { c.run(block) })
+	return dst
+}
+
+// link adds n and what it inlines to the chain, and returns n's register.
+func (l *lowering) link(c *chain, n *node, linked map[*node]operand) operand {
+	if register, ok := linked[n]; ok {
+		return register
+	}
+	apply, repeats := mappingOf(n.op)
+	k := link{apply: apply}
+	for i, in := range n.in {
+		if isInlined(in) {
+			k.in[i] = l.link(c, in, linked)
+			continue
+		}
+		t := l.tensor(in).broadcast(n.dims())
+		if !repeats || t.period() == 0 {
+			t = l.densify(l.dense(in).broadcast(n.dims()))
+		}
+		k.in[i] = operand{t.span(), t.isDense()}
+		c.inputs = append(c.inputs, t.span())
+	}
+	k.dst = operand{span: span{buffer: newBuffer(0)}}
+	c.links, c.registers = append(c.links, k), append(c.registers, k.dst.buffer)
+	linked[n] = k.dst
+	return k.dst
+}
+
+// setBlock sizes the registers, which link left empty.
+func (c *chain) setBlock(block int) {
+	for _, register := range c.registers {
+		register.size = block
+	}
+	for i := range c.links {
+		k := &c.links[i]
+		for _, o := range []*operand{&k.dst, &k.in[0], &k.in[1], &k.in[2]} {
+			if o.size == 0 {
+				o.size = block
+			}
+		}
+	}
+}
+
+func (c *chain) run(block int) {
+	for start := 0; start < c.size; start += block {
+		size := min(block, c.size-start)
+		for i := range c.links {
+			k := &c.links[i]
+			k.apply(k.dst.block(start, size), k.in[0].block(start, size), k.in[1].block(start, size), k.in[2].block(start, size))
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package cpu
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+)
+
+// A home is where a buffer's memory comes from.
+type home int
+
+const (
+	inArena   home = iota // shared with other buffers, and with the backend's other programs
+	inProgram             // constants, and results that last from one run to the next
+	inCaller              // an input or output slice
+)
+
+// A buffer is a block of floats. Steps reach it through data, which is bound
+// just before a run.
+type buffer struct {
+	data []float32
+	size int
+	home home
+	held bool // unchanged between a Run and the RunHeld calls after it
+
+	replaces    []*buffer // those that its step may overwrite, if nothing reads them later
+	first, last int       // the steps that use it
+	offset      int       // in the arena
+}
+
+// A span is a run of adjacent floats. The zero span stands for an absent operand.
+type span struct {
+	buffer       *buffer
+	offset, size int
+}
+
+func (s span) floats() []float32 {
+	if s.buffer == nil {
+		return nil
+	}
+	return s.buffer.data[s.offset : s.offset+s.size]
+}
+
+// line is the number of floats in a cache line, and in the widest vector.
+const line = 16
+
+// alignedFloats returns n floats that start on a cache line.
+func alignedFloats(n int) []float32 {
+	s := make([]float32, n+line)
+	skip := int(-uintptr(unsafe.Pointer(&s[0])) / 4 % line) //nolint:gosec // The address is only measured.
+	return s[skip : skip+n : skip+n]
+}
+
+// A slot is a stretch of the arena over a range of steps. It holds one buffer,
+// or several that each overwrite the one before.
+type slot struct {
+	buffers                   []*buffer
+	size, first, last, offset int
+}
+
+// planArena gives each arena buffer of the steps an offset, such that no two
+// in use at once overlap. It returns those buffers and the arena's size.
+func planArena(steps []step) (buffers []*buffer, size int) {
+	buffers = findLifetimes(steps)
+	slots := shareSlots(buffers)
+	slices.SortStableFunc(slots, func(a, b *slot) int { return cmp.Compare(b.size, a.size) })
+	var placed []*slot // by offset
+	for _, s := range slots {
+		for _, other := range placed {
+			if other.first > s.last || other.last < s.first {
+				continue
+			}
+			if s.offset+s.size <= other.offset {
+				break
+			}
+			s.offset = max(s.offset, other.offset+other.size)
+		}
+		at, _ := slices.BinarySearchFunc(placed, s, func(a, b *slot) int { return cmp.Compare(a.offset, b.offset) })
+		placed = slices.Insert(placed, at, s)
+		size = max(size, s.offset+s.size)
+		for _, b := range s.buffers {
+			b.offset = s.offset
+		}
+	}
+	return buffers, size
+}
+
+// findLifetimes returns the arena buffers in order of first use.
+func findLifetimes(steps []step) []*buffer {
+	var buffers []*buffer
+	seen := map[*buffer]bool{}
+	for i, s := range steps {
+		for _, b := range s.buffers {
+			if b.home != inArena {
+				continue
+			}
+			if !seen[b] {
+				seen[b], b.first = true, i
+				buffers = append(buffers, b)
+			}
+			b.last = i
+		}
+	}
+	return buffers
+}
+
+func shareSlots(buffers []*buffer) []*slot {
+	var slots []*slot
+	slotOf := map[*buffer]*slot{}
+	for _, b := range buffers {
+		var s *slot
+		for _, old := range b.replaces {
+			if old.home == inArena && old.size == b.size && old.last == b.first {
+				s = slotOf[old]
+				break
+			}
+		}
+		if s == nil {
+			s = &slot{size: (b.size + line - 1) / line * line, first: b.first}
+			slots = append(slots, s)
+		}
+		s.buffers, s.last = append(s.buffers, b), b.last
+		slotOf[b] = s
+	}
+	return slots
+}
