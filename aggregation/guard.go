@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/starling-fl/starling/internal/cpu/kernel"
 )
 
 // Guard checks what neighbours say against what a server can measure for
@@ -63,7 +65,7 @@ func (g Guard) Screen(n Neighborhood) []Exclusion {
 		switch {
 		case j == n.Self:
 			continue
-		case !allFinite(peer.Params):
+		case !kernel.AllFinite(peer.Params):
 			reason = reasonNotFinite
 		case distances[j] > limit:
 			reason = reasonFar

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/starling-fl/starling/internal/cpu/kernel"
 )
 
 var errNoPeers = errors.New("there are no models to mix")
@@ -19,7 +21,7 @@ func Mean(dst []float32, peers []Peer, weights []float64) {
 			factors = append(factors, factor)
 		}
 	}
-	weightedSum(dst, vectors, factors)
+	kernel.WeightedSum(dst, vectors, factors)
 }
 
 // CheckWeights reports whether weights are those of a mean over so many peers:
@@ -60,7 +62,7 @@ func ConsensusError(vectors [][]float32, trainable int) (mean []float32, distanc
 		mean[k] = float32(sum / count)
 	}
 	for _, vector := range vectors {
-		distance += math.Sqrt(plainSquaredDistance(vector[:trainable], mean[:trainable]))
+		distance += math.Sqrt(kernel.SquaredDistance(vector[:trainable], mean[:trainable]))
 	}
 	return mean, distance / count
 }

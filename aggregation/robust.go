@@ -3,6 +3,8 @@ package aggregation
 import (
 	"fmt"
 	"math"
+
+	"github.com/starling-fl/starling/internal/cpu/kernel"
 )
 
 // Why a peer was left out. These appear in users' result files.
@@ -27,7 +29,7 @@ func mixFinite(dst []float32, n Neighborhood, mix func(finite []Peer) []Exclusio
 		switch {
 		case len(peer.Params) != len(dst):
 			return nil, fmt.Errorf("server %d sent %d parameters, not %d", peer.ID, len(peer.Params), len(dst))
-		case allFinite(peer.Params):
+		case kernel.AllFinite(peer.Params):
 			finite = append(finite, peer)
 		default:
 			excluded = append(excluded, Exclusion{peer.ID, reasonNotFinite})
@@ -48,7 +50,7 @@ func (n Neighborhood) squaredDistance(a, b []float32) float64 {
 	if n.Trainable > 0 {
 		a, b = a[:n.Trainable], b[:n.Trainable]
 	}
-	return plainSquaredDistance(a, b)
+	return kernel.SquaredDistance(a, b)
 }
 
 func (n Neighborhood) isSelf(peer Peer) bool {
