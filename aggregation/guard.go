@@ -22,8 +22,9 @@ import (
 //
 // The first and third apply under a [Scorer] only, and assume that its
 // centrality is on [DynaWeight]'s scale. Medians protect a server only while
-// most of its neighbourhood is honest, and nothing here stops an adversary that
-// stays within the thresholds.
+// most of its neighbourhood is honest. Nothing here stops an adversary that
+// stays within the thresholds: where all losses are equal, it can take
+// t(1 + d_j) times the weight of an honest peer.
 type Guard struct {
 	// Tolerance is t; 0 means 3. Below 2, a server with one neighbour always
 	// leaves it out.

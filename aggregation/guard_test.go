@@ -58,3 +58,17 @@ func TestGuardMeasuresFromTheMedianInAFederatedAverage(t *testing.T) {
 	n.Self = -1
 	wantEqual(t, Guard{}.Screen(n), Exclusion{0, reasonFar}, Exclusion{5, reasonNotFinite})
 }
+
+// An adversary that knows the thresholds sits on both of them. This is what
+// Guard does not stop.
+func TestGuardLetsThroughAnAdversaryAtItsThresholds(t *testing.T) {
+	// Six honest neighbours are at distance 1 and the adversary is at 3. Every
+	// loss is 1, so honest centralities are 1, and the adversary claims 3 × 8.
+	n := onALine(0, 1, 1, 1, -1, -1, -1, 3)
+	for j := range n.Peers {
+		n.Peers[j].Degree, n.Peers[j].Centrality, n.Peers[j].Loss = 7, 1, 1
+	}
+	n.Peers[7].Centrality = 24
+	wantEqual(t, Guard{}.Screen(n))
+	wantClose(t, weigh(t, DynaWeight{}, 0, n.Peers...)[7:], 24.0/(7+24))
+}

@@ -125,8 +125,8 @@ func wholeNumber(text string) (int64, bool) {
 		return value, true
 	}
 	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
-	// "1,000" may be one or a thousand, and "1e3" or "0x1p3" a name.
-	plain := strings.ContainsAny(text, ".,") && !thousands.MatchString(text)
+	// "1,000" may be one or a thousand, and "1e3" a name.
+	plain := strings.ContainsAny(text, ".,+") && !thousands.MatchString(text)
 	return int64(value), err == nil && plain && value == math.Trunc(value) && math.Abs(value) < 1<<53
 }
 

@@ -26,6 +26,8 @@ var endNames = [2]*regexp.Regexp{
 	regexp.MustCompile(`^((node|server|vertex)[ _-]?)?(target|dst|dest|destination|to|end|receiver|v|j)([ _-]?(id|node|server|name))?$|^(node|server|vertex|id)[ _-]?[2b]$`),
 }
 
+var rowNumberName = regexp.MustCompile(`(?i)^(id|index|no\.?|nr\.?|row|(edge|link)([ _-]?id)?)$`)
+
 // findLayout sets titles, a header and a count of servers apart from the edges.
 // A row is never skipped if one of its ends is a label further down.
 func findLayout(rows []row) (layout, error) {
@@ -37,6 +39,9 @@ func findLayout(rows []row) (layout, error) {
 		for start < min(len(rows), maxPreamble) && !isCount(rows[start]) && isHeading(rows[start], rows[start+1:]) {
 			l.width = len(rows[start].fields)
 			start++
+		}
+		if l.width > 2 && rowNumberName.MatchString(rows[start-1].fields[0]) {
+			return l, fmt.Errorf("line %d: cannot tell which columns hold an edge's ends; name them source and target", rows[start-1].line)
 		}
 	}
 	for _, r := range rows[:min(start+1, len(rows))] {

@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -54,14 +54,17 @@ func readText(path string) (string, error) {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // splitRows cuts text into rows of trimmed fields, less comments, NetworkX's
-// data dicts, and the empty rows and margins of a spreadsheet. It also reports
+// data dicts, and the empty rows and columns of a spreadsheet. It also reports
 // whether mere spaces separate the fields.
 func splitRows(text string) (rows []row, spaced bool, err error) {
-	text = lineEnds.Replace(text)
+	text = norm.NFC.String(lineEnds.Replace(text))
 	separator := findSeparator(text)
-	margin, fieldCount, number := maxFields, 0, 0
+	fieldCount, number := 0, 0
 	for line := range strings.Lines(text) {
 		number++
+		if strings.Contains(line, "#") && errorCell.MatchString(line) { // or it could pass for a comment
+			return nil, false, fmt.Errorf("line %d holds a spreadsheet's error in place of a value", number)
+		}
 		if line = content(line); line == "" {
 			continue
 		}
@@ -76,14 +79,31 @@ func splitRows(text string) (rows []row, spaced bool, err error) {
 			return nil, false, fmt.Errorf("line %d: %w", number, err)
 		}
 		if len(fields) > 0 {
-			margin = min(margin, slices.IndexFunc(fields, func(field string) bool { return field != "" }))
 			rows = append(rows, row{number, fields})
 		}
 	}
-	for k := range rows {
-		rows[k].fields = rows[k].fields[margin:]
-	}
+	dropEmptyColumns(rows)
 	return rows, separator == ' ', nil
+}
+
+func dropEmptyColumns(rows []row) {
+	var used []bool
+	for _, r := range rows {
+		for column, field := range r.fields {
+			if column == len(used) {
+				used = append(used, false)
+			}
+			used[column] = used[column] || field != ""
+		}
+	}
+	for k, r := range rows {
+		rows[k].fields = r.fields[:0]
+		for column, field := range r.fields {
+			if used[column] {
+				rows[k].fields = append(rows[k].fields, field)
+			}
+		}
+	}
 }
 
 // content returns a line less its comment and data dict.
@@ -105,10 +125,14 @@ func content(line string) string {
 
 var (
 	dataDict        = regexp.MustCompile(`\{['"}]`)
+	errorCell       = regexp.MustCompile(`#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)`)
 	trailingComment = regexp.MustCompile(`\s#\s[^"]*$`)
 	// NetworkX writes a grid's labels as "(0, 1)".
 	spacedField = regexp.MustCompile(`"[^"]*"|\([^)]*\)\S*|\S+`)
+	tupleField  = regexp.MustCompile(`(\([^)]*\)|[^,])+`)
 	enclosed    = regexp.MustCompile(`"[^"]*"|\([^)]*\)`)
+	// Cells between tabs that are empty or hold a space.
+	oddCell = regexp.MustCompile(`(^|\t)\t|\S +\S`)
 	// "0 1 0,5" has a decimal comma, not a comma between two labels.
 	spacedNumbers = regexp.MustCompile(`^\s*\d+\s+\d+\s+-?\d+,\d`)
 )
@@ -124,7 +148,7 @@ func findSeparator(text string) rune {
 			continue
 		}
 		line = enclosed.ReplaceAllString(line[:min(len(line), 1000)], "x")
-		tabsMatter = tabsMatter || strings.Contains(line, "\t") && len(strings.Fields(line)) != strings.Count(line, "\t")+1
+		tabsMatter = tabsMatter || strings.Contains(line, "\t") && oddCell.MatchString(line)
 		if lines = append(lines, strings.TrimSpace(line)); len(lines) == 200 {
 			break
 		}
@@ -159,6 +183,8 @@ func splitFields(line string, separator rune) (fields []string, err error) {
 		if fields, err = reader.Read(); err != nil {
 			return nil, errors.New("a quotation mark is out of place or never closed")
 		}
+	case separator == ',' && strings.HasPrefix(line, "("):
+		fields = tupleField.FindAllString(line, -1)
 	default:
 		fields = strings.Split(line, string(separator))
 	}
