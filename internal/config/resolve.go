@@ -1,0 +1,209 @@
+package config
+
+import (
+	"fmt"
+	"net"
+	"reflect"
+	"slices"
+	"strconv"
+)
+
+const defaultServers = 8
+
+// conflicts gathers the problems that involve more than one key.
+type conflicts []error
+
+func (c *conflicts) add(key, format string, args ...any) {
+	*c = append(*c, fmt.Errorf("%s: %s", key, fmt.Sprintf(format, args...)))
+}
+
+// resolve settles all that depends on more than one key.
+func (c *Config) resolve() []error {
+	var found conflicts
+	c.checkPaths(&found)
+	c.deriveDefaults(&found)
+	c.dropUnused(reflect.ValueOf(c).Elem(), reflect.ValueOf(defaultConfig()).Elem(), "")
+	c.resolveAdversary(&found)
+	c.resolveNetwork(&found)
+	c.checkAddresses(&found)
+	if s := c.Train.Schedule; s.Name == "hold-exponential" && (s.Final == 0 || c.Train.LearningRate == 0) {
+		found.add("train.schedule.final", "an exponential fall needs final and train.learning_rate above 0")
+	}
+	if n := len(c.Data.Shape); n == 1 || n > 3 {
+		found.add("data.shape", "expected [height, width] or [height, width, channels], got %d numbers", n)
+	}
+	if c.Algorithm.Name == "hfl" && c.Servers > 0 && c.Algorithm.Groups > c.Servers {
+		found.add("algorithm.groups", "%d groups need as many servers, and there are %d", c.Algorithm.Groups, c.Servers)
+	}
+	return found
+}
+
+// checkPaths refuses a file that has no name to read it by, since the run
+// would go on with the default in its place.
+func (c *Config) checkPaths(found *conflicts) {
+	for _, s := range []struct{ section, name, path, example string }{
+		{"data", c.Data.Name, c.Data.Path, "csv"},
+		{"topology", c.Topology.Name, c.Topology.Path, "file"},
+		{"partition", c.Partition.Name, c.Partition.Path, "file"},
+	} {
+		if s.path != "" && !c.IsSet(s.section+".name") {
+			found.add(s.section+".path", "needs %s.name to say what it holds, such as %s", s.section, s.example)
+		}
+		if s.name == "file" && !c.IsSet(s.section+".path") {
+			found.add(s.section+".name", "file needs %s.path", s.section)
+		}
+	}
+}
+
+func (c *Config) deriveDefaults(found *conflicts) {
+	if c.Algorithm.Name == "afl" && !c.IsSet("algorithm.fraction") {
+		c.Algorithm.Fraction = 0.5
+	}
+	if c.Data.Name == "csv" && !c.IsSet("model.name") {
+		c.Model.Name = "mlp"
+	}
+	s := &c.Train.Schedule
+	if s.Until == 0 {
+		s.Until = c.Rounds
+	}
+	if s.Name == "hold-exponential" && !c.IsSet("train.schedule.hold") {
+		s.Hold = s.Until / 2
+	}
+	if s.Name == "hold-exponential" && !c.IsSet("train.schedule.final") {
+		s.Final = 1e-6
+	}
+	switch {
+	case c.Servers > 0 || c.Partition.Name == "file" || c.Partition.Name == "site":
+	case c.Topology.Name != "file":
+		c.Servers = defaultServers
+	case !c.Algorithm.Gossip() && !c.IsSet("servers"):
+		found.add("servers", "must be set, since %s does not read the graph file that would give the count", c.Algorithm.Name)
+	}
+}
+
+// dropUnused puts the default back in each key of a section that the run has no use for.
+func (c *Config) dropUnused(section, defaults reflect.Value, prefix string) {
+	for _, f := range fields(section.Type()) {
+		key, value := join(prefix, f.key), section.FieldByIndex(f.Index)
+		if !c.uses(f) {
+			value.Set(defaults.FieldByIndex(f.Index))
+			c.noteUnused(key)
+		} else if isSection(f.Type) {
+			c.dropUnused(value, defaults.FieldByIndex(f.Index), key)
+		}
+	}
+}
+
+func (c *Config) noteUnused(keys ...string) {
+	for _, key := range keys {
+		if c.IsSet(key) {
+			c.unused = append(c.unused, key)
+		}
+	}
+}
+
+func (c *Config) resolveAdversary(found *conflicts) {
+	a := &c.Adversary
+	switch {
+	case len(a.Servers) > 0 && !c.IsSet("adversary.attack"):
+		found.add("adversary.servers", "needs adversary.attack to say what they do")
+	case a.Attack != "" && a.Attack != "none" && !c.IsSet("adversary.servers"):
+		found.add("adversary.attack", "needs adversary.servers to say who attacks")
+	}
+	if a.Attack == "" || a.Attack == "none" || len(a.Servers) == 0 {
+		*a = Adversary{}
+		return
+	}
+	slices.Sort(a.Servers)
+	for i, server := range a.Servers {
+		c.checkServer(found, "adversary.servers", server)
+		if i > 0 && server == a.Servers[i-1] {
+			found.add("adversary.servers", "server %d is listed twice", server)
+		}
+	}
+}
+
+// checkServer passes any server while the count is still to come from a file.
+func (c *Config) checkServer(found *conflicts, key string, server int) {
+	if c.Servers > 0 && server >= c.Servers {
+		found.add(key, "there is no server %d; they are 0 to %d", server, c.Servers-1)
+	}
+}
+
+func (c *Config) resolveNetwork(found *conflicts) {
+	n := &c.Network
+	if profile, ok := profiles[n.Profile]; ok {
+		if !c.IsSet("network.latency") {
+			n.Latency = profile.latency
+		}
+		if !c.IsSet("network.bandwidth") {
+			n.Bandwidth = profile.bandwidth
+		}
+	}
+	if name := c.Algorithm.Name; n.Loss == 1 && (name == "afl" || name == "cfl") {
+		found.add("network.loss", "at 1, %s could never hand its model on", name)
+	}
+	if n.Compute.SamplesPerSecond == 0 && (n.Compute.Spread > 0 || n.Compute.Stragglers > 0) {
+		found.add("network.compute", "spread and stragglers need samples_per_second")
+	}
+	if n.Compute.Stragglers == 0 {
+		n.Compute.Slowdown = defaults()["network.compute.slowdown"].(float64)
+	}
+	if n.Churn.Leave == 0 {
+		n.Churn.Return = defaults()["network.churn.return"].(float64)
+	}
+	for i, link := range n.Links {
+		if link.Between[0] == link.Between[1] {
+			found.add("network.links", "item %d needs between, with two different servers", i)
+		}
+		c.checkServer(found, "network.links", max(link.Between[0], link.Between[1]))
+	}
+	for i, speed := range n.Compute.Servers {
+		if speed.SamplesPerSecond == 0 {
+			found.add("network.compute.servers", "item %d needs samples_per_second", i)
+		}
+		c.checkServer(found, "network.compute.servers", speed.Server)
+	}
+	c.resolveAbsences(found)
+}
+
+func (c *Config) resolveAbsences(found *conflicts) {
+	const key = "network.absences"
+	for i := range c.Network.Absences {
+		a := &c.Network.Absences[i]
+		a.From = max(a.From, 1)
+		switch {
+		case (a.Server == nil) == (a.Leader == nil):
+			found.add(key, "item %d needs either server or leader", i)
+		case a.Until != 0 && a.Until < a.From:
+			found.add(key, "item %d ends at round %d, before it starts at %d", i, a.Until, a.From)
+		case a.Server != nil:
+			c.checkServer(found, key, *a.Server)
+		case c.Algorithm.Name == "hfl" && *a.Leader >= c.Algorithm.Groups:
+			found.add(key, "there is no leader %d; they are 0 to %d", *a.Leader, c.Algorithm.Groups-1)
+		}
+	}
+}
+
+func (c *Config) checkAddresses(found *conflicts) {
+	check := func(key, address string) {
+		_, port, err := net.SplitHostPort(address)
+		if err == nil {
+			_, err = strconv.ParseUint(port, 10, 16)
+		}
+		if err != nil {
+			found.add(key, "expected host:port, such as 127.0.0.1:9464, got %q", clip(address))
+		}
+	}
+	if c.Metrics.Listen != "" {
+		check("metrics.listen", c.Metrics.Listen)
+	}
+	seen := map[string]bool{}
+	for _, worker := range c.Cluster.Workers {
+		check("cluster.workers", worker)
+		if seen[worker] {
+			found.add("cluster.workers", "%s is listed twice; list each worker once", worker)
+		}
+		seen[worker] = true
+	}
+}
