@@ -46,6 +46,11 @@ func (c Column) Heading() string {
 
 const differenceSuffix = "_difference"
 
+// Difference returns the column for a difference of two of this column's values.
+func (c Column) Difference(title string) Column {
+	return Column{c.Key + differenceSuffix, title, c.Unit}
+}
+
 // Cell is text, or else an estimate.
 type Cell struct {
 	Text string
@@ -134,14 +139,21 @@ func Printable(text string) string {
 
 // Trimmed drops the columns in which no row has anything.
 func (t Table) Trimmed() Table {
-	trimmed := Table{Name: t.Name, Title: t.Title, Note: t.Note, Rows: make([][]Cell, len(t.Rows))}
+	return t.Select(func(i int) bool {
+		return slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[i].Text != "" || row[i].N > 0 })
+	})
+}
+
+// Select returns the table with only the columns that keep accepts.
+func (t Table) Select(keep func(column int) bool) Table {
+	selected := Table{Name: t.Name, Title: t.Title, Note: t.Note, Rows: make([][]Cell, len(t.Rows))}
 	for i, column := range t.Columns {
-		if slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[i].Text != "" || row[i].N > 0 }) {
-			trimmed.Columns = append(trimmed.Columns, column)
+		if keep(i) {
+			selected.Columns = append(selected.Columns, column)
 			for r, row := range t.Rows {
-				trimmed.Rows[r] = append(trimmed.Rows[r], row[i])
+				selected.Rows[r] = append(selected.Rows[r], row[i])
 			}
 		}
 	}
-	return trimmed
+	return selected
 }

@@ -36,13 +36,13 @@ func words[Subject any](key, title string, text func(Subject) string) field[Subj
 func axisFields[Subject any](s *Study, values func(Subject) []string) []field[Subject] {
 	var fields []field[Subject]
 	for i, key := range s.keys() {
-		fields = append(fields, words(key, AxisTitle(key), func(subject Subject) string { return values(subject)[i] }))
+		fields = append(fields, words(key, axisTitle(key), func(subject Subject) string { return values(subject)[i] }))
 	}
 	return fields
 }
 
-// AxisTitle words a config key as a heading: "Algorithm", "Network loss".
-func AxisTitle(key string) string {
+// axisTitle words a config key as a heading: "Algorithm", "Network loss".
+func axisTitle(key string) string {
 	if key == "cases" || key == "" {
 		return "Case"
 	}
@@ -59,7 +59,7 @@ func means(measures ...Measure) []field[*Group] {
 }
 
 func difference(m Measure, title string) field[*Group] {
-	return field[*Group]{Column{m.Key + differenceSuffix, title, m.Unit}, func(g *Group) Cell {
+	return field[*Group]{m.Difference(title), func(g *Group) Cell {
 		return Cell{Estimate: g.Difference(m), Of: len(g.Runs)}
 	}}
 }
@@ -100,17 +100,20 @@ func (s *Study) Tables() []Table {
 	tables := []Table{
 		s.results(s.Final(ValidationAccuracy), s.Final(TestLoss), s.Final(ConsensusError)),
 		s.target(), s.differences(),
-		s.byGroup(Table{
-			Name: "scores", Title: "Scores " + s.When(),
-			Note: s.intervalNote() + "Precision, recall and F1 are macro averages. Under gossip they cover the servers' own models, and the saved model is the mean of those.",
-		}, s.Groups, means(s.Scores()...)),
-		s.byGroup(Table{
-			Name: "costs", Title: "Costs " + s.When(),
-			Note: s.intervalNote() + "Compute is summed over cores. Build time is the wall time of training, and classification time that of one model over the test set. Real times compare fairly only between runs that had the machine to themselves.",
-		}, s.Groups, means(s.costs()...), means(s.Times()...)),
-		s.Sites(),
+		s.Means("scores", "Scores "+s.When(),
+			"Precision, recall and F1 are macro averages. Under gossip they cover the servers' own models, and the saved model is the mean of those.",
+			s.Scores()...),
+		s.Means("costs", "Costs "+s.When(),
+			"Compute is summed over cores. Build time is the wall time of training, and classification time that of one model over the test set. Real times compare fairly only between runs that had the machine to themselves.",
+			append(s.costs(), s.Times()...)...),
+		s.sites(),
 	}
 	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
+}
+
+// Means tabulates measures by group.
+func (s *Study) Means(name, title, note string, measures ...Measure) Table {
+	return s.byGroup(Table{Name: name, Title: title, Note: s.intervalNote() + note}, s.Groups, means(measures...))
 }
 
 func (s *Study) costs() []Measure {
@@ -216,8 +219,7 @@ func (s *Study) SiteResults(g *Group) []SiteResult {
 	return results
 }
 
-// Sites is the table of scores by site.
-func (s *Study) Sites() Table {
+func (s *Study) sites() Table {
 	var results []SiteResult
 	for _, g := range s.Groups {
 		results = append(results, s.SiteResults(g)...)

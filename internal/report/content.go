@@ -1,0 +1,151 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/starling-fl/starling/internal/report/chart"
+	"github.com/starling-fl/starling/internal/stats"
+)
+
+// Limits that keep a page readable and small. The CSV and LaTeX tables have every row.
+const (
+	mostPanels       = 25  // of a figure of curves
+	mostSeries       = 25  // in a panel
+	mostCurves       = 100 // in a figure
+	mostRows         = 100 // of a figure of bars or dots
+	mostDetailPanels = 6   // of the figures that show single servers
+	mostServers      = 256 // in those figures
+	mostEdges        = 2500
+	mostTableRows    = 300
+)
+
+// figure is a chart with its place in the report. name is that of its files.
+type figure struct {
+	chart.Figure
+	name, title, caption string
+}
+
+type section struct {
+	title   string
+	tables  []stats.Table
+	figures []figure
+}
+
+// content is a report before it has a format.
+type content struct {
+	*stats.Study
+	facets   []facet
+	styles   map[string]chart.Style // by the method axis's value
+	sections []section
+}
+
+// facet is the groups that differ only in their method. They share a panel.
+type facet struct {
+	title  string
+	groups []*stats.Group
+}
+
+func gather(s *stats.Study) (*content, error) {
+	c := &content{Study: s, facets: facetsOf(s), styles: methodStyles(s)}
+	tables := map[string]stats.Table{}
+	for _, t := range s.Tables() {
+		tables[t.Name] = t
+	}
+	weights, errWeights := c.weights()
+	graphs, servers, errServers := c.serverFigures()
+	exclusionTables, exclusions, errExclusions := c.exclusions()
+	if err := errors.Join(errWeights, errServers, errExclusions); err != nil {
+		return nil, err
+	}
+	c.add("Results", []stats.Table{tables["results"], tables["target"]},
+		c.byRound(stats.TestAccuracy), c.byRound(stats.TestLoss), c.finalAccuracy(), c.differences())
+	c.add("Learning", []stats.Table{tables["differences"], tables["scores"]},
+		c.byRound(stats.TrainAccuracy), c.byRound(stats.TrainLoss), c.byRound(stats.ValidationAccuracy), c.byRound(stats.ValidationLoss))
+	c.add("Cost", []stats.Table{tables["costs"]},
+		c.accuracyAgainst(stats.BytesSent), c.accuracyAgainst(stats.VirtualSeconds), c.accuracyAgainst(stats.ComputeSeconds), c.times(), c.phases())
+	c.add("Mixing", exclusionTables, c.byRound(stats.ConsensusError), graphs, weights, exclusions)
+	c.add("Classes and servers", []stats.Table{tables["sites"]}, c.confusion(), c.holdings(), servers, c.sites())
+	return c, nil
+}
+
+// add takes figures as lists, since each maker returns none where it has nothing to show.
+func (c *content) add(title string, tables []stats.Table, figures ...[]figure) {
+	s := section{title, slices.DeleteFunc(tables, func(t stats.Table) bool { return len(t.Rows) == 0 }), slices.Concat(figures...)}
+	if len(s.tables)+len(s.figures) > 0 {
+		c.sections = append(c.sections, s)
+	}
+}
+
+func facetsOf(s *stats.Study) []facet {
+	var facets []facet
+	places := map[string]int{}
+	for _, g := range s.Groups {
+		title := s.Label(g.Values, s.Method)
+		if _, known := places[title]; !known {
+			places[title], facets = len(facets), append(facets, facet{title: title})
+		}
+		facets[places[title]].groups = append(facets[places[title]].groups, g)
+	}
+	return facets
+}
+
+// facetColumns gives the last of several faceting axes a column for each value, if it has few.
+func (c *content) facetColumns() int {
+	last := len(c.Axes) - 1
+	if last == c.Method {
+		last--
+	}
+	if len(c.Axes) < 3 {
+		return 0
+	}
+	return len(c.Axes[last].Values)
+}
+
+// method returns a group's value on the method axis or, without one, its algorithm.
+func method(s *stats.Study, g *stats.Group) string {
+	if s.Method < 0 {
+		return g.Runs[0].Setup.Algorithm
+	}
+	return g.Values[s.Method]
+}
+
+func (c *content) style(g *stats.Group) chart.Style { return c.styles[method(c.Study, g)] }
+
+// methodLabel is empty where there is only one method, which needs no legend.
+func (c *content) methodLabel(g *stats.Group) string {
+	if c.Method < 0 {
+		return ""
+	}
+	return c.ValueLabel(c.Method, g.Values[c.Method])
+}
+
+// first cuts items to most, and returns a sentence for the caption if it had to.
+func first[T any](items []T, most int, what string) ([]T, string) {
+	if len(items) <= most {
+		return items, ""
+	}
+	return items[:most], fmt.Sprintf("Only the first %d of %d %s are shown.", most, len(items), what)
+}
+
+// sentences joins those that are not empty, each once.
+func sentences(all ...string) string {
+	var kept []string
+	for _, s := range all {
+		if s != "" && !slices.Contains(kept, s) {
+			kept = append(kept, s)
+		}
+	}
+	return strings.Join(kept, " ")
+}
+
+func when(condition bool, sentence string) string {
+	if condition {
+		return sentence
+	}
+	return ""
+}
+
+func fileName(key string) string { return strings.ReplaceAll(key, "_", "-") }

@@ -1,0 +1,140 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/starling-fl/starling/internal/report/chart"
+	"github.com/starling-fl/starling/internal/stats"
+)
+
+const bandNote = "Lines are means over seeds, and bands their 95% t-intervals."
+
+func (c *content) byRound(y stats.Metric) []figure {
+	return c.curves(figure{name: fileName(y.Key), title: y.Title + " by round"}, stats.Rounds, y)
+}
+
+// accuracyAgainst leaves compute to comparisons: for one run it is the curve by round again.
+func (c *content) accuracyAgainst(x stats.Metric) []figure {
+	if x.Key == stats.ComputeSeconds.Key && len(c.Groups) == 1 {
+		return nil
+	}
+	return c.curves(figure{name: "accuracy-by-" + fileName(x.Key), title: "Test accuracy against " + strings.ToLower(x.Title)}, x, stats.TestAccuracy)
+}
+
+// curves draws y against x: a panel for each facet, and a line for each method.
+func (c *content) curves(f figure, x, y stats.Metric) []figure {
+	facets, cutPanels := first(c.facets, min(mostPanels, mostCurves/min(mostSeries, len(c.facets[0].groups))), "panels")
+	lines := chart.Lines{Columns: c.facetColumns()}
+	notes := []string{when(c.Seeded(), bandNote), cutPanels}
+	for _, facet := range facets {
+		groups, cutSeries := first(facet.groups, mostSeries, "lines of a panel")
+		panel := chart.LinePanel{Title: facet.title}
+		for _, g := range groups {
+			panel.Series = append(panel.Series, c.series(g, x, y)...)
+		}
+		if len(panel.Series) > 0 {
+			lines.Panels = append(lines.Panels, panel)
+		}
+		broken := slices.ContainsFunc(panel.Series, func(s chart.Series) bool { return s.Broken })
+		notes = append(notes, cutSeries, when(broken, "A thin line that ends in a cross is a run that diverged or failed."))
+	}
+	if len(lines.Panels) == 0 {
+		return nil
+	}
+	lines.X, lines.Y = scaleX(&lines, x), scaleY(&lines, y)
+	if target := c.Runs[0].Target; y.Key == stats.TestAccuracy.Key && target > 0 && !slices.ContainsFunc(c.Runs, func(r *stats.Run) bool { return r.Target != target }) {
+		lines.Level, notes = 100*target, append(notes, "The dashed rule is the target.")
+	}
+	f.Figure, f.caption = lines.Figure(), sentences(notes...)
+	return []figure{f}
+}
+
+// series is a group's mean curve, and the curves of its first runs that broke.
+// A curve that never leaves zero, such as the traffic of one server, is left out.
+func (c *content) series(g *stats.Group, x, y stats.Metric) []chart.Series {
+	const mostBroken = 3
+	var series []chart.Series
+	add := func(runs []*stats.Run, broken bool) {
+		s := chart.Series{Label: c.methodLabel(g), Style: c.style(g), Broken: broken, Points: points(stats.Curve(runs, x, y))}
+		if slices.ContainsFunc(s.Points, func(p chart.Point) bool { return p.X > 0 && (p.Y != 0 || y.Unit == stats.Percent) }) {
+			series = append(series, s)
+		}
+	}
+	add(g.Typical(), false)
+	for _, r := range g.Runs {
+		if r.Broke() && len(series) <= mostBroken {
+			add([]*stats.Run{r}, true)
+		}
+	}
+	return series
+}
+
+func points(curve []stats.Point) []chart.Point {
+	points := make([]chart.Point, len(curve))
+	for i, p := range curve {
+		points[i] = chart.Point{X: p.X, Y: p.Y.Mean, Half: p.Y.Half}
+	}
+	return points
+}
+
+func eachSeries(lines *chart.Lines, visit func(chart.Series)) {
+	for _, panel := range lines.Panels {
+		for _, s := range panel.Series {
+			visit(s)
+		}
+	}
+}
+
+// scaleX puts the points' x in the unit of the axis that it returns. The axis
+// is logarithmic if the shortest line of a panel would otherwise be a sliver.
+func scaleX(lines *chart.Lines, x stats.Metric) chart.Axis {
+	if x.Key == stats.Rounds.Key {
+		return chart.Axis{Label: "Round", Whole: true, FromZero: true}
+	}
+	axis, largest := chart.Axis{Label: x.Heading(), FromZero: true}, 0.0
+	for _, panel := range lines.Panels {
+		shortest, longest := math.Inf(1), 0.0
+		for _, s := range panel.Series {
+			end := s.Points[len(s.Points)-1].X
+			if largest = max(largest, end); !s.Broken {
+				shortest, longest = min(shortest, end), max(longest, end)
+			}
+		}
+		axis.Log = axis.Log || longest > 15*shortest
+	}
+	if x.Unit == stats.Bytes && largest > 0 {
+		scaled, prefix := humanize.ComputeSI(largest)
+		axis.Label += " (" + prefix + "B)"
+		eachSeries(lines, func(s chart.Series) {
+			for i := range s.Points {
+				s.Points[i].X *= scaled / largest
+			}
+		})
+	}
+	return axis
+}
+
+// scaleY does the same for y, which is logarithmic if it spans over two decades.
+func scaleY(lines *chart.Lines, y stats.Metric) chart.Axis {
+	if y.Unit == stats.Percent {
+		eachSeries(lines, func(s chart.Series) {
+			for i, p := range s.Points {
+				s.Points[i] = chart.Point{X: p.X, Y: 100 * p.Y, Half: 100 * p.Half}
+			}
+		})
+		return chart.Axis{Label: y.Heading(), Ceiling: 100}
+	}
+	low, high := math.Inf(1), 0.0
+	eachSeries(lines, func(s chart.Series) {
+		for _, p := range s.Points {
+			if !s.Broken {
+				low, high = min(low, p.Y), max(high, p.Y)
+			}
+		}
+	})
+	return chart.Axis{Label: y.Heading(), FromZero: true, Log: low > 0 && high > 100*low}
+}

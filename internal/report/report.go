@@ -1,0 +1,137 @@
+// Package report turns a study into a self-contained HTML page, figures as SVG
+// and PDF, and tables as CSV and LaTeX.
+//
+// A page asks for nothing over the network and stays under 5 MB: whatever is
+// left out to keep it so is named in a caption. Names from users stay text in
+// every format, and never become paths. docs/reports.md lists the contents.
+package report
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/stats"
+)
+
+const (
+	figuresDir = "figures"
+	tablesDir  = "tables"
+)
+
+// Write saves the study's report under out, and returns the page's path.
+//
+// With out empty, the report of one run or sweep goes into its own folder, where
+// a sweep also gets sweep.csv. Another view of it (see stats.Study.View) goes
+// into a subfolder, and a comparison into a new folder under runs/. Neither
+// ever replaces a run's or a sweep's own report.
+func Write(s *stats.Study, out string) (string, error) {
+	content, err := gather(s)
+	if err != nil {
+		return "", err
+	}
+	out, own, err := destination(s, out)
+	if err != nil {
+		return "", err
+	}
+	if own && s.Sweep {
+		err := runfolder.WriteFile(filepath.Join(out, runfolder.SweepTableFile), func(w io.Writer) error { return writeCSV(w, s.RunTable()) })
+		if err != nil {
+			return "", err
+		}
+	}
+	view, err := content.render(out)
+	if err != nil {
+		return "", err
+	}
+	if own && s.Sweep {
+		view.linkRuns(s)
+	}
+	path := filepath.Join(out, runfolder.ReportFile)
+	return path, runfolder.WriteFile(path, view.write)
+}
+
+// Page writes the study's page alone, and changes nothing on the disk. While a
+// run is unfinished, the page keeps fetching its own address to bring itself up to date.
+func Page(w io.Writer, s *stats.Study) error {
+	content, err := gather(s)
+	if err != nil {
+		return err
+	}
+	view, err := content.render("")
+	if err != nil {
+		return err
+	}
+	for _, r := range s.Runs {
+		view.Live = view.Live || r.Status == stats.StatusUnfinished || r.Status == stats.StatusNotStarted
+	}
+	return view.write(w)
+}
+
+// destination settles the report's folder, and says whether it is the study's own.
+func destination(s *stats.Study, out string) (dir string, own bool, err error) {
+	single := len(s.Dirs) == 1
+	switch {
+	case single && s.View() == "" && (out == "" || sameFolder(out, s.Dirs[0])):
+		return s.Dirs[0], true, nil
+	case single && out == "":
+		return filepath.Join(s.Dirs[0], "report-"+runfolder.SafeName(s.View())), false, nil
+	case out == "":
+		dir, release, err := runfolder.Claim("", "comparison", func(string) error { return nil })
+		if err != nil {
+			return "", false, err
+		}
+		return dir, false, release()
+	}
+	if _, err := os.Stat(filepath.Join(out, runfolder.SetupFile)); err == nil || runfolder.IsSweep(out) {
+		return "", false, fmt.Errorf("%s holds a run or a sweep, whose own report this would replace: choose another folder", out)
+	}
+	return out, false, nil
+}
+
+func sameFolder(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// save writes a file that can be made again from the run, so it does not wait
+// for the disk. It leaves no short file.
+func save(dir, name string, content []byte) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, content, 0o666); err != nil {
+		_ = os.Remove(path)
+		return err
+	}
+	return nil
+}
+
+// drawFigure returns the figure's SVG and, unless out is empty, saves its files there.
+func drawFigure(out string, f figure) (string, error) {
+	if out == "" {
+		return f.SVG(nil)
+	}
+	var pdf bytes.Buffer
+	svg, err := f.SVG(&pdf)
+	if err != nil {
+		return "", fmt.Errorf("drawing %s: %w", f.name, err)
+	}
+	dir := filepath.Join(out, figuresDir)
+	if err := save(dir, f.name+".svg", []byte(svg)); err != nil {
+		return "", err
+	}
+	return svg, save(dir, f.name+".pdf", pdf.Bytes())
+}
+
+func saveTable(out string, t stats.Table) error {
+	var csv bytes.Buffer
+	dir := filepath.Join(out, tablesDir)
+	return errors.Join(writeCSV(&csv, t), save(dir, t.Name+".csv", csv.Bytes()), save(dir, t.Name+".tex", []byte(latex(t))))
+}
