@@ -39,10 +39,10 @@ func (b *BatchNorm) Train(y, mean, variance, x, scale, offset, residual []float3
 		}
 	}
 	clear(sums)
-	sweepFolded(opAdd, &sweep{operands: flat(sums, sums, x)}, len(x), b.width, 2)
+	sweepFolded(opAdd, sweep{operands: flat(sums, sums, x)}, len(x), b.width, 2)
 	average(mean)
 	clear(sums)
-	sweepFolded(opAddSquares, &sweep{operands: flat(sums, x, b.spread(0, mean))}, len(x), b.width, 1)
+	sweepFolded(opAddSquares, sweep{operands: flat(sums, x, b.spread(0, mean))}, len(x), b.width, 1)
 	average(variance)
 	b.Infer(y, x, scale, offset, mean, variance, residual)
 }
@@ -57,9 +57,9 @@ func (b *BatchNorm) Infer(y, x, scale, offset, mean, variance, residual []float3
 	s := sweep{operands: flat(y, x, b.spread(0, mean), b.spread(1, gain), b.spread(2, offset), residual)}
 	s.scalars[0] = b.floor
 	if residual == nil {
-		sweepFolded(opNormalize, &s, len(x), b.width, 0, 1)
+		sweepFolded(opNormalize, s, len(x), b.width, 0, 1)
 	} else {
-		sweepFolded(opNormalizeAdd, &s, len(x), b.width, 0, 1, 5)
+		sweepFolded(opNormalizeAdd, s, len(x), b.width, 0, 1, 5)
 	}
 }
 
@@ -70,7 +70,7 @@ func (b *BatchNorm) Grad(dx, dScale, dOffset, x, dy, scale, mean, variance []flo
 	means, gain, shift, slope := b.spread(0, mean), b.row(1), b.row(2), b.row(3)
 	clear(shift)
 	clear(slope)
-	sweepFolded(opAddMoments, &sweep{operands: flat(shift, slope, x, dy, means)}, len(x), b.width, 2, 3)
+	sweepFolded(opAddMoments, sweep{operands: flat(shift, slope, x, dy, means)}, len(x), b.width, 2, 3)
 	for c := range b.channels {
 		inverse := b.inverseDeviation(variance[c])
 		sum, moment := total(shift[c:], b.channels), total(slope[c:], b.channels)*inverse
@@ -85,7 +85,7 @@ func (b *BatchNorm) Grad(dx, dScale, dOffset, x, dy, scale, mean, variance []flo
 	}
 	s := sweep{operands: flat(dx, x, dy)}
 	s.operands[3] = operand{data: b.rows, down: 2 * b.width, across: b.width}
-	sweepFolded(opNormalizeGrad, &s, len(x), b.width, 0, 1, 2)
+	sweepFolded(opNormalizeGrad, s, len(x), b.width, 0, 1, 2)
 }
 
 func addSquares(sums, x, mean []float32) {

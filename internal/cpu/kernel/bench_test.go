@@ -94,6 +94,7 @@ func BenchmarkVectors(b *testing.B) {
 	benchmark(b, "Adam", 0, func() { Adam(p, g, m, v, AdamStep{Rate: 1e-9, Step: 9}) })
 	benchmark(b, "WeightedSum", 0, func() { WeightedSum(v, [][]float32{p, g, m}, scale) })
 	benchmark(b, "SquaredDistance", 0, func() { SquaredDistance(p, g) })
+	benchmark(b, "Tanh", 0, func() { Unary(Tanh, m, p) })
 	benchmark(b, "AllFinite", 0, func() { AllFinite(p) })
 	benchmark(b, "BatchNorm", 0, func() { norm.Train(m, mean, variance, p, scale, offset, nil) })
 	benchmark(b, "BatchNormGrad", 0, func() { norm.Grad(m, offset, offset, p, g, scale, mean, variance) })

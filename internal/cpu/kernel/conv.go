@@ -1,85 +1,5 @@
 package kernel
 
-// ConvShape describes a convolution by its input. The plans for its gradients
-// take the same shape.
-type ConvShape struct {
-	Batch, Height, Width, In, Out int
-	Window
-
-	// Pool adds a 2x2 max-pool of stride 2 to the convolution. Its output, and
-	// the gradient of that, are then the pooled ones, and a last odd row or
-	// column is never computed.
-	Pool bool
-}
-
-// geometry is what the plans of a convolution share. They work on one sample at
-// a time, which keeps their intermediate values in cache.
-type geometry struct {
-	ConvShape
-	winograd      bool
-	outH, outW    int // of the convolution, less what the pool drops
-	workH, workW  int // as computed: whole tiles, under Winograd's method
-	paddedOut     int
-	frameH        int // the frame is the input, with a border of zeros
-	frameW        int
-	framed        bool // false if the input can serve as its own frame
-	inLen, outLen int  // of one sample
-}
-
-func newGeometry(s ConvShape) geometry {
-	g := geometry{ConvShape: s, winograd: suitsWinograd(s), paddedOut: roundUp(s.Out, lanes)}
-	g.outH, g.outW = s.positions(s.Height, s.Width)
-	g.inLen, g.outLen = s.Height*s.Width*s.In, g.outH*g.outW*s.Out
-	if s.Pool {
-		g.outH, g.outW = g.outH&^1, g.outW&^1
-		g.outLen = g.outH * g.outW * s.Out / 4
-	}
-	g.workH, g.workW = g.outH, g.outW
-	if g.winograd {
-		g.workH, g.workW = roundUp(g.outH, 2), roundUp(g.outW, 2)
-	}
-	g.frameH, g.frameW = (g.workH-1)*s.StrideH+s.KernelH, (g.workW-1)*s.StrideW+s.KernelW
-	g.framed = s.PadTop != 0 || s.PadLeft != 0 || g.frameH > s.Height || g.frameW > s.Width ||
-		(g.winograd && s.In%lanes != 0)
-	if !g.framed {
-		g.frameH, g.frameW = s.Height, s.Width
-	}
-	return g
-}
-
-// frameLen leaves room for a vector that starts in the last pixel.
-func (g *geometry) frameLen() int {
-	if !g.framed {
-		return 0
-	}
-	return g.frameH*g.frameW*g.In + lanes
-}
-
-// frame returns sample n of x within its border. buffer must have been cleared.
-// Negative padding crops.
-func (g *geometry) frame(buffer, x []float32, n int) []float32 {
-	x = x[n*g.inLen:][:g.inLen]
-	if !g.framed {
-		return x
-	}
-	top, left := max(g.PadTop, 0), max(g.PadLeft, 0)
-	rows, cols := min(g.Height+g.PadTop, g.frameH)-top, min(g.Width+g.PadLeft, g.frameW)-left
-	if rows > 0 && cols > 0 {
-		dst := matrix{buffer, g.frameW * g.In}.from((top*g.frameW + left) * g.In)
-		src := matrix{x, g.Width * g.In}.from(((top-g.PadTop)*g.Width + left - g.PadLeft) * g.In)
-		copyRows(dst, src, rows, cols*g.In)
-	}
-	return buffer
-}
-
-// taps returns the offset in the frame of each weight of a patch.
-func (g *geometry) taps() []int32 { return grid(g.KernelH, g.frameW*g.In, g.KernelW*g.In, 1) }
-
-// patches returns the offset in the frame of each patch of some rows of output.
-func (g *geometry) patches(rows int) []int32 {
-	return grid(rows, g.StrideH*g.frameW*g.In, g.workW, g.StrideW*g.In)
-}
-
 // Conv is a planned convolution, with its bias, pool and ReLU.
 type Conv struct {
 	layout
@@ -89,7 +9,6 @@ type Conv struct {
 	direct            product
 	tiles             winograd
 	input, work, bias region
-	pooled, chosen    region // staging for a number of channels that does not fill the lanes
 }
 
 // bandLen is the number of outputs that should stay in the first-level cache
@@ -109,9 +28,6 @@ func NewConv(s ConvShape, relu bool) *Conv {
 	}
 	if s.Pool || c.paddedOut != s.Out || c.workH != c.outH || c.workW != c.outW {
 		c.work = c.reserve(c.band * c.workW * c.paddedOut)
-	}
-	if s.Pool && c.paddedOut != s.Out {
-		c.pooled, c.chosen = c.reserve(c.workW/2*c.paddedOut), c.reserve(c.workW/2*c.paddedOut)
 	}
 	return c
 }
@@ -140,12 +56,13 @@ func (c *Conv) Pack(packed, weights []float32) {
 // is either nil or as long as y, and records what the gradients need to know.
 func (c *Conv) Run(y, choice, x, packed, bias, scratch []float32) {
 	c.prepare(bias, scratch)
+	end := c.Batch * c.outLen
 	for n := range c.Batch {
 		var chosen []float32
 		if c.Pool && choice != nil {
-			chosen = choice[n*c.outLen:]
+			chosen = choice[n*c.outLen : end]
 		}
-		c.sample(y[n*c.outLen:], chosen, c.frame(c.input.of(scratch), x, n), packed, scratch)
+		c.sample(y[n*c.outLen:end], chosen, c.frame(c.input.of(scratch), x, n), packed, scratch)
 	}
 }
 
@@ -157,6 +74,8 @@ func (c *Conv) prepare(bias, scratch []float32) {
 	widen(c.bias.of(scratch), bias)
 }
 
+// sample convolves one frame. y and choice may go on into later samples, but not
+// past the last, since values that those will replace may spill into them.
 func (c *Conv) sample(y, choice, frame, packed, scratch []float32) {
 	bias, staged := c.bias.of(scratch), c.work.of(scratch)
 	for top := 0; top < c.workH; top += c.band {
@@ -173,43 +92,42 @@ func (c *Conv) sample(y, choice, frame, packed, scratch []float32) {
 			p.a, p.rows, p.b = x, p.rows[:rows*c.workW], matrix{packed, c.paddedOut}
 			p.run()
 		}
-		if c.Pool {
-			for i := 0; i < rows; i += 2 {
-				c.poolRow(y, choice, (top+i)/2, work[i*c.workW*c.paddedOut:], scratch)
-			}
-			continue
-		}
-		rows = min(rows, c.outH-top)
-		out := y[top*c.outW*c.Out:][:rows*c.outW*c.Out]
-		for i := 0; i < rows && len(staged) > 0; i++ {
-			copyRows(matrix{out[i*c.outW*c.Out:], c.Out}, matrix{work[i*c.workW*c.paddedOut:], c.paddedOut}, c.outW, c.Out)
-		}
-		if c.relu {
-			Unary(ReLU, out, out)
+		switch {
+		case c.Pool:
+			c.pool(y, choice, work, top, rows)
+		case len(staged) > 0:
+			c.unstage(y, work, top, min(rows, c.outH-top))
+		case c.relu:
+			Unary(ReLU, work[:rows*c.outW*c.Out], work)
 		}
 	}
 }
 
-// poolRow pools the first two rows of work into one row of y and of choice.
-func (c *Conv) poolRow(y, choice []float32, row int, work, scratch []float32) {
-	at, padded := row*c.outW/2*c.Out, c.paddedOut
-	s := sweep{rows: c.outW / 2, width: padded}
+// pool finishes a band of rows with a pool.
+func (c *Conv) pool(y, choice, work []float32, top, rows int) {
+	padded, op := c.paddedOut, opPool
+	s := sweep{rows: c.outW / 2, width: c.Out}
 	s.scalars[0] = floorOf(c.relu)
-	s.operands[0] = operand{data: y[at:], stride: padded}
-	s.operands[1] = operand{data: work, stride: 2 * padded, down: c.workW * padded, across: padded}
-	op := opPool
-	if choice != nil {
-		op, s.operands[2] = opPoolChoice, operand{data: choice[at:], stride: padded}
+	for i := 0; i < rows; i += 2 {
+		at := (top + i) / 2 * s.rows * c.Out
+		s.operands[0] = operand{data: y[at:], stride: c.Out}
+		s.operands[1] = operand{data: work[i*c.workW*padded:], stride: 2 * padded, down: c.workW * padded, across: padded}
+		if choice != nil {
+			op, s.operands[2] = opPoolChoice, operand{data: choice[at:], stride: c.Out}
+		}
+		s.spill(op)
 	}
-	if padded == c.Out {
-		s.run(op)
-		return
+}
+
+// unstage finishes a band of rows that was computed with extra lanes or pixels.
+func (c *Conv) unstage(y, work []float32, top, rows int) {
+	s, op := sweep{rows: c.outW, width: c.Out}, opCopy
+	if c.relu {
+		op = opReLU
 	}
-	pooled, chosen := c.pooled.of(scratch), c.chosen.of(scratch)
-	s.operands[0].data, s.operands[2].data = pooled, chosen
-	s.run(op)
-	copyRows(matrix{y[at:], c.Out}, matrix{pooled, padded}, s.rows, c.Out)
-	if choice != nil {
-		copyRows(matrix{choice[at:], c.Out}, matrix{chosen, padded}, s.rows, c.Out)
+	for i := range rows {
+		s.operands[0] = operand{data: y[(top+i)*c.outW*c.Out:], stride: c.Out}
+		s.operands[1] = operand{data: work[i*c.workW*c.paddedOut:], stride: c.paddedOut}
+		s.spill(op)
 	}
 }

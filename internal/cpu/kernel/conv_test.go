@@ -101,7 +101,9 @@ func runConv(t *testing.T, s ConvShape, x, w, bias, dy []float32) (y, dx, dw []f
 func convInputs(s ConvShape) (x, w, bias, dy []float32) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	g := newGeometry(s)
-	return random(rng, s.Batch*g.inLen), random(rng, s.KernelH*s.KernelW*s.In*s.Out), random(rng, s.Out), random(rng, s.Batch*g.outLen)
+	dy = random(rng, s.Batch*g.outLen)
+	ReLUGrad(dy, dy, random(rng, len(dy)))
+	return random(rng, s.Batch*g.inLen), random(rng, s.KernelH*s.KernelW*s.In*s.Out), random(rng, s.Out), dy
 }
 
 func TestConvAndItsGradients(t *testing.T) {

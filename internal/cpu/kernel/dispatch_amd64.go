@@ -46,6 +46,14 @@ func (s *sweep) vector(op sweepOp) {
 			sweepReLUAVX512(s)
 		case opReLUGrad:
 			sweepReLUGradAVX512(s)
+		case opExp:
+			sweepExpAVX512(s)
+		case opLogistic:
+			sweepLogisticAVX512(s)
+		case opTanh:
+			sweepTanhAVX512(s)
+		case opErf:
+			sweepErfAVX512(s)
 		case opScale:
 			sweepScaleAVX512(s)
 		case opAddScaled:
@@ -62,6 +70,8 @@ func (s *sweep) vector(op sweepOp) {
 			sweepPoolChoiceAVX512(s)
 		case opUnpool:
 			sweepUnpoolAVX512(s)
+		case opPoolGrad:
+			sweepPoolGradAVX512(s)
 		case opAddSquares:
 			sweepAddSquaresAVX512(s)
 		case opNormalize:
@@ -103,6 +113,14 @@ func (s *sweep) vector(op sweepOp) {
 			sweepReLUAVX2(s)
 		case opReLUGrad:
 			sweepReLUGradAVX2(s)
+		case opExp:
+			sweepExpAVX2(s)
+		case opLogistic:
+			sweepLogisticAVX2(s)
+		case opTanh:
+			sweepTanhAVX2(s)
+		case opErf:
+			sweepErfAVX2(s)
 		case opScale:
 			sweepScaleAVX2(s)
 		case opAddScaled:
@@ -119,6 +137,8 @@ func (s *sweep) vector(op sweepOp) {
 			sweepPoolChoiceAVX2(s)
 		case opUnpool:
 			sweepUnpoolAVX2(s)
+		case opPoolGrad:
+			sweepPoolGradAVX2(s)
 		case opAddSquares:
 			sweepAddSquaresAVX2(s)
 		case opNormalize:
@@ -139,6 +159,27 @@ func (s *sweep) vector(op sweepOp) {
 			sweepWinogradOutputGradAVX2(s)
 		case opWinogradWeightGrad:
 			sweepWinogradWeightGradAVX2(s)
+		}
+	}
+}
+
+func (s *sparse) vector(scatter bool) {
+	switch active {
+	case avx512:
+		for column := 0; column < s.width; column += 16 {
+			if scatter {
+				scatterAVX512(s, column)
+			} else {
+				gatherAVX512(s, column)
+			}
+		}
+	case avx2:
+		for column := 0; column < s.width; column += 8 {
+			if scatter {
+				scatterAVX2(s, column)
+			} else {
+				gatherAVX2(s, column)
+			}
 		}
 	}
 }
@@ -193,6 +234,18 @@ func sweepReLUAVX512(s *sweep)
 func sweepReLUGradAVX512(s *sweep)
 
 //go:noescape
+func sweepExpAVX512(s *sweep)
+
+//go:noescape
+func sweepLogisticAVX512(s *sweep)
+
+//go:noescape
+func sweepTanhAVX512(s *sweep)
+
+//go:noescape
+func sweepErfAVX512(s *sweep)
+
+//go:noescape
 func sweepScaleAVX512(s *sweep)
 
 //go:noescape
@@ -215,6 +268,9 @@ func sweepPoolChoiceAVX512(s *sweep)
 
 //go:noescape
 func sweepUnpoolAVX512(s *sweep)
+
+//go:noescape
+func sweepPoolGradAVX512(s *sweep)
 
 //go:noescape
 func sweepAddSquaresAVX512(s *sweep)
@@ -245,6 +301,12 @@ func sweepWinogradOutputGradAVX512(s *sweep)
 
 //go:noescape
 func sweepWinogradWeightGradAVX512(s *sweep)
+
+//go:noescape
+func gatherAVX512(s *sparse, column int)
+
+//go:noescape
+func scatterAVX512(s *sparse, column int)
 
 func spinAVX512(rounds int)
 
@@ -279,6 +341,18 @@ func sweepReLUAVX2(s *sweep)
 func sweepReLUGradAVX2(s *sweep)
 
 //go:noescape
+func sweepExpAVX2(s *sweep)
+
+//go:noescape
+func sweepLogisticAVX2(s *sweep)
+
+//go:noescape
+func sweepTanhAVX2(s *sweep)
+
+//go:noescape
+func sweepErfAVX2(s *sweep)
+
+//go:noescape
 func sweepScaleAVX2(s *sweep)
 
 //go:noescape
@@ -301,6 +375,9 @@ func sweepPoolChoiceAVX2(s *sweep)
 
 //go:noescape
 func sweepUnpoolAVX2(s *sweep)
+
+//go:noescape
+func sweepPoolGradAVX2(s *sweep)
 
 //go:noescape
 func sweepAddSquaresAVX2(s *sweep)
@@ -331,5 +408,11 @@ func sweepWinogradOutputGradAVX2(s *sweep)
 
 //go:noescape
 func sweepWinogradWeightGradAVX2(s *sweep)
+
+//go:noescape
+func gatherAVX2(s *sparse, column int)
+
+//go:noescape
+func scatterAVX2(s *sparse, column int)
 
 func spinAVX2(rounds int)

@@ -36,6 +36,14 @@ func (s *sweep) vector(op sweepOp) {
 			sweepReLUNEON(s)
 		case opReLUGrad:
 			sweepReLUGradNEON(s)
+		case opExp:
+			sweepExpNEON(s)
+		case opLogistic:
+			sweepLogisticNEON(s)
+		case opTanh:
+			sweepTanhNEON(s)
+		case opErf:
+			sweepErfNEON(s)
 		case opScale:
 			sweepScaleNEON(s)
 		case opAddScaled:
@@ -52,6 +60,8 @@ func (s *sweep) vector(op sweepOp) {
 			sweepPoolChoiceNEON(s)
 		case opUnpool:
 			sweepUnpoolNEON(s)
+		case opPoolGrad:
+			sweepPoolGradNEON(s)
 		case opAddSquares:
 			sweepAddSquaresNEON(s)
 		case opNormalize:
@@ -72,6 +82,19 @@ func (s *sweep) vector(op sweepOp) {
 			sweepWinogradOutputGradNEON(s)
 		case opWinogradWeightGrad:
 			sweepWinogradWeightGradNEON(s)
+		}
+	}
+}
+
+func (s *sparse) vector(scatter bool) {
+	switch active {
+	case neon:
+		for column := 0; column < s.width; column += 4 {
+			if scatter {
+				scatterNEON(s, column)
+			} else {
+				gatherNEON(s, column)
+			}
 		}
 	}
 }
@@ -117,6 +140,18 @@ func sweepReLUNEON(s *sweep)
 func sweepReLUGradNEON(s *sweep)
 
 //go:noescape
+func sweepExpNEON(s *sweep)
+
+//go:noescape
+func sweepLogisticNEON(s *sweep)
+
+//go:noescape
+func sweepTanhNEON(s *sweep)
+
+//go:noescape
+func sweepErfNEON(s *sweep)
+
+//go:noescape
 func sweepScaleNEON(s *sweep)
 
 //go:noescape
@@ -139,6 +174,9 @@ func sweepPoolChoiceNEON(s *sweep)
 
 //go:noescape
 func sweepUnpoolNEON(s *sweep)
+
+//go:noescape
+func sweepPoolGradNEON(s *sweep)
 
 //go:noescape
 func sweepAddSquaresNEON(s *sweep)
@@ -169,5 +207,11 @@ func sweepWinogradOutputGradNEON(s *sweep)
 
 //go:noescape
 func sweepWinogradWeightGradNEON(s *sweep)
+
+//go:noescape
+func gatherNEON(s *sparse, column int)
+
+//go:noescape
+func scatterNEON(s *sparse, column int)
 
 func spinNEON(rounds int)

@@ -187,32 +187,28 @@ const (
 	ReLU
 )
 
-var unaryFuncs = [...]func(float32) float32{
-	Neg:      func(x float32) float32 { return -x },
-	Abs:      abs,
-	Sign:     sign,
-	Sqrt:     sqrt,
-	Rsqrt:    func(x float32) float32 { return float32(1 / math.Sqrt(float64(x))) },
-	Exp:      exp,
-	Log:      log,
-	Log1p:    log1p,
-	Tanh:     tanh,
-	Erf:      erf,
-	Logistic: logistic,
-}
-
 // Unary sets dst[i] = op(x[i]). dst may be x.
 func Unary(op UnaryOp, dst, x []float32) {
-	if op == ReLU {
-		s := sweep{rows: 1, width: len(dst), operands: flat(dst, x)}
-		s.run(opReLU)
+	if f := scalarFuncs[op]; f != nil {
+		apply(f, dst, x)
 		return
 	}
-	f := unaryFuncs[op]
-	for i := range dst {
-		dst[i] = f(x[i])
-	}
+	s := sweep{rows: 1, width: len(dst), operands: flat(dst, x)}
+	s.run(unarySweeps[op])
 }
+
+var (
+	unarySweeps = [...]sweepOp{Exp: opExp, Tanh: opTanh, Erf: opErf, Logistic: opLogistic, ReLU: opReLU}
+	scalarFuncs = [len(unarySweeps)]func(float32) float32{
+		Neg:   func(x float32) float32 { return -x },
+		Abs:   abs,
+		Sign:  sign,
+		Sqrt:  sqrt,
+		Rsqrt: func(x float32) float32 { return float32(1 / math.Sqrt(float64(x))) },
+		Log:   log,
+		Log1p: log1p,
+	}
+)
 
 // ReLUGrad sets dx[i] to dy[i] where y[i] > 0, and to 0 elsewhere. y is either
 // the input or the output of the ReLU. dx may be dy or y.
@@ -253,11 +249,7 @@ func choose(dst, cond, a, b []float32) {
 	}
 }
 
-func rectify(y, x []float32) {
-	for i := range y {
-		y[i] = larger(0, x[i])
-	}
-}
+func rectify(x float32) float32 { return larger(0, x) }
 
 func rectifyGrad(dx, dy, y []float32) {
 	for i := range dx {

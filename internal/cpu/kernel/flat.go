@@ -58,6 +58,6 @@ func SquaredDistance(a, b []float32) float64 {
 func AllFinite(v []float32) bool {
 	// Zero times a finite value is zero, and times any other is NaN.
 	var sums [8 * lanes]float32
-	sweepFolded(opAddScaled, &sweep{operands: flat(sums[:], v)}, len(v), len(sums), 1)
+	sweepFolded(opAddScaled, sweep{operands: flat(sums[:], v)}, len(v), len(sums), 1)
 	return !math.IsNaN(total(sums[:], 1))
 }

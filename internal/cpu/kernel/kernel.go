@@ -11,8 +11,8 @@
 // supplies scratch, which may hold anything, and gains speed by aligning buffers
 // to 64 bytes. A slice that is too short causes a panic.
 //
-// All of this is built from two primitives, product and sweep. Each is defined
-// by a plain Go twin, and has assembly that ./gen writes for each instruction set.
+// All of this is built from three primitives: product, sweep and sparse. Each is
+// defined by a plain Go twin, and ./gen writes its assembly for each instruction set.
 package kernel
 
 //go:generate go run ./gen

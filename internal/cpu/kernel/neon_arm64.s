@@ -807,6 +807,361 @@ column:
 	CBNZ R2, row
 	RET
 
+TEXT ·sweepExpNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD $0x0, R1
+	VDUP R1, V0.S4
+	MOVD $0x40000000, R1
+	VDUP R1, V1.S4
+	MOVD $0xc23170a4, R1
+	VDUP R1, V2.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R6), F3
+	MOVD $0xc23170a4, R1
+	VDUP R1, V4.S4
+	MOVD $0x42b20000, R1
+	VDUP R1, V5.S4
+	WORD $0x6ea5e466 // fcmgt v6, v3, v5
+	VBSL V3.B16, V5.B16, V6.B16
+	WORD $0x6ea6e485 // fcmgt v5, v4, v6
+	VBSL V6.B16, V4.B16, V5.B16
+	MOVD $0x3fb8aa3b, R1
+	VDUP R1, V4.S4
+	MOVD $0x4b40007e, R1
+	VDUP R1, V6.S4
+	VMOV V6.B16, V7.B16
+	WORD $0x4e24cca7 // fmla v7, v5, v4
+	WORD $0x4ea6d4e4 // fsub v4, v7, v6
+	MOVD $0xb5bfbe8e, R1
+	VDUP R1, V6.S4
+	MOVD $0xbf317200, R1
+	VDUP R1, V8.S4
+	WORD $0x4e28cc85 // fmla v5, v4, v8
+	WORD $0x4e26cc85 // fmla v5, v4, v6
+	WORD $0x6e25dca4 // fmul v4, v5, v5
+	MOVD $0x39500d01, R1
+	VDUP R1, V6.S4
+	MOVD $0x3ab60b61, R1
+	VDUP R1, V8.S4
+	WORD $0x4e25ccc8 // fmla v8, v6, v5
+	MOVD $0x3c088889, R1
+	VDUP R1, V6.S4
+	WORD $0x4e25cd06 // fmla v6, v8, v5
+	MOVD $0x3d2aaaab, R1
+	VDUP R1, V8.S4
+	WORD $0x4e25ccc8 // fmla v8, v6, v5
+	MOVD $0x3e2aaaab, R1
+	VDUP R1, V6.S4
+	WORD $0x4e25cd06 // fmla v6, v8, v5
+	MOVD $0x3f000000, R1
+	VDUP R1, V8.S4
+	WORD $0x4e25ccc8 // fmla v8, v6, v5
+	WORD $0x4e28cc85 // fmla v5, v4, v8
+	VMOV V1.B16, V4.B16
+	WORD $0x4e21cca4 // fmla v4, v5, v1
+	VSHL $23, V7.S4, V5.S4
+	WORD $0x6e25dc86 // fmul v6, v4, v5
+	WORD $0x6ea3e444 // fcmgt v4, v2, v3
+	VBSL V6.B16, V0.B16, V4.B16
+	FMOVQ F4, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepLogisticNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD $0x0, R1
+	VDUP R1, V0.S4
+	MOVD $0x3f800000, R1
+	VDUP R1, V1.S4
+	MOVD $0x40000000, R1
+	VDUP R1, V2.S4
+	MOVD $0xbf800000, R1
+	VDUP R1, V3.S4
+	MOVD $0xc23170a4, R1
+	VDUP R1, V4.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R6), F5
+	MOVD $0xc23170a4, R1
+	VDUP R1, V6.S4
+	WORD $0x6e23dca7 // fmul v7, v5, v3
+	MOVD $0x423170a4, R1
+	VDUP R1, V8.S4
+	WORD $0x6ea8e4e9 // fcmgt v9, v7, v8
+	VBSL V7.B16, V8.B16, V9.B16
+	WORD $0x6ea9e4c7 // fcmgt v7, v6, v9
+	VBSL V9.B16, V6.B16, V7.B16
+	MOVD $0x3fb8aa3b, R1
+	VDUP R1, V6.S4
+	MOVD $0x4b40007e, R1
+	VDUP R1, V8.S4
+	VMOV V8.B16, V9.B16
+	WORD $0x4e26cce9 // fmla v9, v7, v6
+	WORD $0x4ea8d526 // fsub v6, v9, v8
+	MOVD $0xb5bfbe8e, R1
+	VDUP R1, V8.S4
+	MOVD $0xbf317200, R1
+	VDUP R1, V10.S4
+	WORD $0x4e2accc7 // fmla v7, v6, v10
+	WORD $0x4e28ccc7 // fmla v7, v6, v8
+	WORD $0x6e27dce6 // fmul v6, v7, v7
+	MOVD $0x39500d01, R1
+	VDUP R1, V8.S4
+	MOVD $0x3ab60b61, R1
+	VDUP R1, V10.S4
+	WORD $0x4e27cd0a // fmla v10, v8, v7
+	MOVD $0x3c088889, R1
+	VDUP R1, V8.S4
+	WORD $0x4e27cd48 // fmla v8, v10, v7
+	MOVD $0x3d2aaaab, R1
+	VDUP R1, V10.S4
+	WORD $0x4e27cd0a // fmla v10, v8, v7
+	MOVD $0x3e2aaaab, R1
+	VDUP R1, V8.S4
+	WORD $0x4e27cd48 // fmla v8, v10, v7
+	MOVD $0x3f000000, R1
+	VDUP R1, V10.S4
+	WORD $0x4e27cd0a // fmla v10, v8, v7
+	WORD $0x4e2accc7 // fmla v7, v6, v10
+	VMOV V2.B16, V6.B16
+	WORD $0x4e22cce6 // fmla v6, v7, v2
+	VSHL $23, V9.S4, V7.S4
+	VMOV V1.B16, V8.B16
+	WORD $0x4e27ccc8 // fmla v8, v6, v7
+	WORD $0x6e28fc26 // fdiv v6, v1, v8
+	WORD $0x6ea5e487 // fcmgt v7, v4, v5
+	VBSL V6.B16, V0.B16, V7.B16
+	FMOVQ F7, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepTanhNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD $0x3f800000, R1
+	VDUP R1, V0.S4
+	MOVD $0x40000000, R1
+	VDUP R1, V1.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	MOVD $0xc1a00000, R1
+	VDUP R1, V2.S4
+	FMOVQ 0(R6), F3
+	WORD $0x4e23d464 // fadd v4, v3, v3
+	MOVD $0x41a00000, R1
+	VDUP R1, V3.S4
+	WORD $0x6ea3e485 // fcmgt v5, v4, v3
+	VBSL V4.B16, V3.B16, V5.B16
+	WORD $0x6ea5e443 // fcmgt v3, v2, v5
+	VBSL V5.B16, V2.B16, V3.B16
+	MOVD $0x3fb8aa3b, R1
+	VDUP R1, V2.S4
+	MOVD $0x4b40007e, R1
+	VDUP R1, V4.S4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5, v3, v2
+	WORD $0x4ea4d4a2 // fsub v2, v5, v4
+	MOVD $0xb5bfbe8e, R1
+	VDUP R1, V4.S4
+	MOVD $0xbf317200, R1
+	VDUP R1, V6.S4
+	WORD $0x4e26cc43 // fmla v3, v2, v6
+	WORD $0x4e24cc43 // fmla v3, v2, v4
+	WORD $0x6e23dc62 // fmul v2, v3, v3
+	MOVD $0x39500d01, R1
+	VDUP R1, V4.S4
+	MOVD $0x3ab60b61, R1
+	VDUP R1, V6.S4
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	MOVD $0x3c088889, R1
+	VDUP R1, V4.S4
+	WORD $0x4e23ccc4 // fmla v4, v6, v3
+	MOVD $0x3d2aaaab, R1
+	VDUP R1, V6.S4
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	MOVD $0x3e2aaaab, R1
+	VDUP R1, V4.S4
+	WORD $0x4e23ccc4 // fmla v4, v6, v3
+	MOVD $0x3f000000, R1
+	VDUP R1, V6.S4
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	WORD $0x4e26cc43 // fmla v3, v2, v6
+	VSHL $23, V5.S4, V2.S4
+	WORD $0x4e22d444 // fadd v4, v2, v2
+	WORD $0x4ea0d482 // fsub v2, v4, v0
+	WORD $0x4e24cc62 // fmla v2, v3, v4
+	WORD $0x4e21d443 // fadd v3, v2, v1
+	WORD $0x6e23fc44 // fdiv v4, v2, v3
+	FMOVQ F4, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepErfNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD $0x3f800000, R1
+	VDUP R1, V0.S4
+	MOVD $0x40000000, R1
+	VDUP R1, V1.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	MOVD $0xc1a00000, R1
+	VDUP R1, V2.S4
+	MOVD $0xc0800000, R1
+	VDUP R1, V3.S4
+	FMOVQ 0(R6), F4
+	MOVD $0x40800000, R1
+	VDUP R1, V5.S4
+	WORD $0x6ea5e486 // fcmgt v6, v4, v5
+	VBSL V4.B16, V5.B16, V6.B16
+	WORD $0x6ea6e464 // fcmgt v4, v3, v6
+	VBSL V6.B16, V3.B16, V4.B16
+	MOVD $0x3418503a, R1
+	VDUP R1, V3.S4
+	WORD $0x6e24dc85 // fmul v5, v4, v4
+	MOVD $0xb6be33f0, R1
+	VDUP R1, V6.S4
+	WORD $0x4e25cc66 // fmla v6, v3, v5
+	MOVD $0x38b7c9f9, R1
+	VDUP R1, V3.S4
+	WORD $0x4e25ccc3 // fmla v3, v6, v5
+	MOVD $0xba22790f, R1
+	VDUP R1, V6.S4
+	WORD $0x4e25cc66 // fmla v6, v3, v5
+	MOVD $0xb949261f, R1
+	VDUP R1, V3.S4
+	WORD $0x4e25ccc3 // fmla v3, v6, v5
+	MOVD $0x3dd27895, R1
+	VDUP R1, V6.S4
+	WORD $0x4e25cc66 // fmla v6, v3, v5
+	MOVD $0x3f906ebb, R1
+	VDUP R1, V3.S4
+	WORD $0x4e25ccc3 // fmla v3, v6, v5
+	WORD $0x6e23dc85 // fmul v5, v4, v3
+	WORD $0x4e25d4a3 // fadd v3, v5, v5
+	MOVD $0x41a00000, R1
+	VDUP R1, V4.S4
+	WORD $0x6ea4e465 // fcmgt v5, v3, v4
+	VBSL V3.B16, V4.B16, V5.B16
+	WORD $0x6ea5e443 // fcmgt v3, v2, v5
+	VBSL V5.B16, V2.B16, V3.B16
+	MOVD $0x3fb8aa3b, R1
+	VDUP R1, V2.S4
+	MOVD $0x4b40007e, R1
+	VDUP R1, V4.S4
+	VMOV V4.B16, V5.B16
+	WORD $0x4e22cc65 // fmla v5, v3, v2
+	WORD $0x4ea4d4a2 // fsub v2, v5, v4
+	MOVD $0xb5bfbe8e, R1
+	VDUP R1, V4.S4
+	MOVD $0xbf317200, R1
+	VDUP R1, V6.S4
+	WORD $0x4e26cc43 // fmla v3, v2, v6
+	WORD $0x4e24cc43 // fmla v3, v2, v4
+	WORD $0x6e23dc62 // fmul v2, v3, v3
+	MOVD $0x39500d01, R1
+	VDUP R1, V4.S4
+	MOVD $0x3ab60b61, R1
+	VDUP R1, V6.S4
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	MOVD $0x3c088889, R1
+	VDUP R1, V4.S4
+	WORD $0x4e23ccc4 // fmla v4, v6, v3
+	MOVD $0x3d2aaaab, R1
+	VDUP R1, V6.S4
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	MOVD $0x3e2aaaab, R1
+	VDUP R1, V4.S4
+	WORD $0x4e23ccc4 // fmla v4, v6, v3
+	MOVD $0x3f000000, R1
+	VDUP R1, V6.S4
+	WORD $0x4e23cc86 // fmla v6, v4, v3
+	WORD $0x4e26cc43 // fmla v3, v2, v6
+	VSHL $23, V5.S4, V2.S4
+	WORD $0x4e22d444 // fadd v4, v2, v2
+	WORD $0x4ea0d482 // fsub v2, v4, v0
+	WORD $0x4e24cc62 // fmla v2, v3, v4
+	WORD $0x4e21d443 // fadd v3, v2, v1
+	WORD $0x6e23fc44 // fdiv v4, v2, v3
+	FMOVQ F4, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·sweepScaleNEON(SB), NOSPLIT, $0-8
 	MOVD s+0(FP), R0
 	ADD $((sweep_scalars+0)), R0, R14
@@ -1207,6 +1562,86 @@ column:
 	FMOVQ F6, 0(R8)
 	WORD $0x4e23e486 // fcmeq v6, v4, v3
 	VBSL V0.B16, V5.B16, V6.B16
+	ADD R7<<0, R8, R14
+	FMOVQ F6, (R14)
+	ADD $(16), R5, R5
+	ADD $(16), R9, R9
+	ADD $(16), R10, R10
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R9, R9
+	MOVD (sweep_operands+2*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R10, R10
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepPoolGradNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD $0x0, R1
+	VDUP R1, V0.S4
+	MOVD $0x3f800000, R1
+	VDUP R1, V1.S4
+	MOVD $0x40000000, R1
+	VDUP R1, V2.S4
+	MOVD $0x40400000, R1
+	VDUP R1, V3.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+0*operand__size+operand_down)(R0), R6
+	LSL $2, R6
+	MOVD (sweep_operands+0*operand__size+operand_across)(R0), R7
+	LSL $2, R7
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R9
+	MOVD (sweep_operands+2*operand__size+operand_data)(R0), R10
+	MOVD (sweep_operands+2*operand__size+operand_down)(R0), R11
+	LSL $2, R11
+	MOVD (sweep_operands+2*operand__size+operand_across)(R0), R12
+	LSL $2, R12
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	ADD R11<<0, R10, R13
+	ADD R12<<0, R13, R14
+	FMOVQ (R14), F4
+	FMOVQ 0(R13), F5
+	ADD R12<<0, R10, R14
+	FMOVQ (R14), F6
+	FMOVQ 0(R10), F7
+	WORD $0x6ea7e4c8 // fcmgt v8, v6, v7
+	VBSL V7.B16, V6.B16, V8.B16
+	WORD $0x6ea8e4a9 // fcmgt v9, v5, v8
+	VBSL V8.B16, V5.B16, V9.B16
+	WORD $0x6ea7e4ca // fcmgt v10, v6, v7
+	VBSL V0.B16, V1.B16, V10.B16
+	WORD $0x6ea8e4a6 // fcmgt v6, v5, v8
+	VBSL V10.B16, V2.B16, V6.B16
+	WORD $0x6ea9e485 // fcmgt v5, v4, v9
+	VBSL V6.B16, V3.B16, V5.B16
+	FMOVQ 0(R9), F4
+	WORD $0x4e20e4a6 // fcmeq v6, v5, v0
+	VBSL V0.B16, V4.B16, V6.B16
+	FMOVQ F6, 0(R5)
+	WORD $0x4e21e4a6 // fcmeq v6, v5, v1
+	VBSL V0.B16, V4.B16, V6.B16
+	ADD R7<<0, R5, R14
+	FMOVQ F6, (R14)
+	WORD $0x4e22e4a6 // fcmeq v6, v5, v2
+	VBSL V0.B16, V4.B16, V6.B16
+	ADD R6<<0, R5, R8
+	FMOVQ F6, 0(R8)
+	WORD $0x4e23e4a6 // fcmeq v6, v5, v3
+	VBSL V0.B16, V4.B16, V6.B16
 	ADD R7<<0, R8, R14
 	FMOVQ F6, (R14)
 	ADD $(16), R5, R5
@@ -2072,6 +2507,243 @@ column:
 	ADD R1<<0, R9, R9
 	ADD $-1, R2
 	CBNZ R2, row
+	RET
+
+TEXT ·gatherNEON(SB), NOSPLIT, $24-16
+	MOVD s+0(FP), R10
+	MOVD column+8(FP), R11
+	MOVD sparse_frame(R10), R12
+	ADD R11<<2, R12, R12
+	MOVWU (sparse_taps+0)(R10), R0
+	ADD R0<<2, R12, R0
+	MOVWU (sparse_taps+4)(R10), R1
+	ADD R1<<2, R12, R1
+	MOVWU (sparse_taps+8)(R10), R2
+	ADD R2<<2, R12, R2
+	MOVWU (sparse_taps+12)(R10), R3
+	ADD R3<<2, R12, R3
+	MOVWU (sparse_taps+16)(R10), R4
+	ADD R4<<2, R12, R4
+	MOVWU (sparse_taps+20)(R10), R5
+	ADD R5<<2, R12, R5
+	MOVWU (sparse_taps+24)(R10), R6
+	ADD R6<<2, R12, R6
+	MOVWU (sparse_taps+28)(R10), R7
+	ADD R7<<2, R12, R7
+	MOVWU (sparse_taps+32)(R10), R8
+	ADD R8<<2, R12, R8
+	MOVD sparse_filters(R10), R12
+	ADD R11<<2, R12, R12
+	MOVD R12, filter-8(SP)
+	MOVD sparse_counts(R10), R12
+	MOVD R12, count-16(SP)
+	MOVD sparse_entries(R10), R9
+	MOVD sparse_width(R10), R13
+	MOVD (sparse_counts+8)(R10), R10
+channel:
+	MOVD R10, channels-24(SP)
+	MOVD count-16(SP), R12
+	MOVWU 0(R12), R10
+	ADD $(4), R12, R12
+	MOVD R12, count-16(SP)
+	MOVD filter-8(SP), R12
+	FMOVQ 0(R12), F0
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F1
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F2
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F3
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F4
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F5
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F6
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F7
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F8
+	ADD R13<<2, R12, R12
+	CMP $1, R10
+	BLT next
+	PCALIGN $32
+entry:
+	MOVWU entry_patch(R9), R11
+	ADD $(entry_value), R9, R14
+	VLD1R (R14), [V9.S4]
+	ADD $(entry__size), R9, R9
+	ADD R11<<2, R0, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd20 // fmla v0, v9, v10
+	ADD R11<<2, R1, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd21 // fmla v1, v9, v10
+	ADD R11<<2, R2, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd22 // fmla v2, v9, v10
+	ADD R11<<2, R3, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd23 // fmla v3, v9, v10
+	ADD R11<<2, R4, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd24 // fmla v4, v9, v10
+	ADD R11<<2, R5, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd25 // fmla v5, v9, v10
+	ADD R11<<2, R6, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd26 // fmla v6, v9, v10
+	ADD R11<<2, R7, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd27 // fmla v7, v9, v10
+	ADD R11<<2, R8, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2acd28 // fmla v8, v9, v10
+	ADD $-1, R10
+	CBNZ R10, entry
+	MOVD filter-8(SP), R12
+	FMOVQ F0, 0(R12)
+	ADD R13<<2, R12, R12
+	FMOVQ F1, 0(R12)
+	ADD R13<<2, R12, R12
+	FMOVQ F2, 0(R12)
+	ADD R13<<2, R12, R12
+	FMOVQ F3, 0(R12)
+	ADD R13<<2, R12, R12
+	FMOVQ F4, 0(R12)
+	ADD R13<<2, R12, R12
+	FMOVQ F5, 0(R12)
+	ADD R13<<2, R12, R12
+	FMOVQ F6, 0(R12)
+	ADD R13<<2, R12, R12
+	FMOVQ F7, 0(R12)
+	ADD R13<<2, R12, R12
+	FMOVQ F8, 0(R12)
+	ADD R13<<2, R12, R12
+next:
+	MOVD R12, filter-8(SP)
+	MOVD channels-24(SP), R10
+	ADD $-1, R10
+	CBNZ R10, channel
+	RET
+
+TEXT ·scatterNEON(SB), NOSPLIT, $24-16
+	MOVD s+0(FP), R10
+	MOVD column+8(FP), R11
+	MOVD sparse_frame(R10), R12
+	ADD R11<<2, R12, R12
+	MOVWU (sparse_taps+0)(R10), R0
+	ADD R0<<2, R12, R0
+	MOVWU (sparse_taps+4)(R10), R1
+	ADD R1<<2, R12, R1
+	MOVWU (sparse_taps+8)(R10), R2
+	ADD R2<<2, R12, R2
+	MOVWU (sparse_taps+12)(R10), R3
+	ADD R3<<2, R12, R3
+	MOVWU (sparse_taps+16)(R10), R4
+	ADD R4<<2, R12, R4
+	MOVWU (sparse_taps+20)(R10), R5
+	ADD R5<<2, R12, R5
+	MOVWU (sparse_taps+24)(R10), R6
+	ADD R6<<2, R12, R6
+	MOVWU (sparse_taps+28)(R10), R7
+	ADD R7<<2, R12, R7
+	MOVWU (sparse_taps+32)(R10), R8
+	ADD R8<<2, R12, R8
+	MOVD sparse_filters(R10), R12
+	ADD R11<<2, R12, R12
+	MOVD R12, filter-8(SP)
+	MOVD sparse_counts(R10), R12
+	MOVD R12, count-16(SP)
+	MOVD sparse_entries(R10), R9
+	MOVD sparse_width(R10), R13
+	MOVD (sparse_counts+8)(R10), R10
+channel:
+	MOVD R10, channels-24(SP)
+	MOVD count-16(SP), R12
+	MOVWU 0(R12), R10
+	ADD $(4), R12, R12
+	MOVD R12, count-16(SP)
+	MOVD filter-8(SP), R12
+	FMOVQ 0(R12), F0
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F1
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F2
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F3
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F4
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F5
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F6
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F7
+	ADD R13<<2, R12, R12
+	FMOVQ 0(R12), F8
+	ADD R13<<2, R12, R12
+	CMP $1, R10
+	BLT next
+	PCALIGN $32
+entry:
+	MOVWU entry_patch(R9), R11
+	ADD $(entry_value), R9, R14
+	VLD1R (R14), [V9.S4]
+	ADD $(entry__size), R9, R9
+	ADD R11<<2, R0, R14
+	FMOVQ (R14), F10
+	WORD $0x4e20cd2a // fmla v10, v9, v0
+	ADD R11<<2, R0, R14
+	FMOVQ F10, (R14)
+	ADD R11<<2, R1, R14
+	FMOVQ (R14), F10
+	WORD $0x4e21cd2a // fmla v10, v9, v1
+	ADD R11<<2, R1, R14
+	FMOVQ F10, (R14)
+	ADD R11<<2, R2, R14
+	FMOVQ (R14), F10
+	WORD $0x4e22cd2a // fmla v10, v9, v2
+	ADD R11<<2, R2, R14
+	FMOVQ F10, (R14)
+	ADD R11<<2, R3, R14
+	FMOVQ (R14), F10
+	WORD $0x4e23cd2a // fmla v10, v9, v3
+	ADD R11<<2, R3, R14
+	FMOVQ F10, (R14)
+	ADD R11<<2, R4, R14
+	FMOVQ (R14), F10
+	WORD $0x4e24cd2a // fmla v10, v9, v4
+	ADD R11<<2, R4, R14
+	FMOVQ F10, (R14)
+	ADD R11<<2, R5, R14
+	FMOVQ (R14), F10
+	WORD $0x4e25cd2a // fmla v10, v9, v5
+	ADD R11<<2, R5, R14
+	FMOVQ F10, (R14)
+	ADD R11<<2, R6, R14
+	FMOVQ (R14), F10
+	WORD $0x4e26cd2a // fmla v10, v9, v6
+	ADD R11<<2, R6, R14
+	FMOVQ F10, (R14)
+	ADD R11<<2, R7, R14
+	FMOVQ (R14), F10
+	WORD $0x4e27cd2a // fmla v10, v9, v7
+	ADD R11<<2, R7, R14
+	FMOVQ F10, (R14)
+	ADD R11<<2, R8, R14
+	FMOVQ (R14), F10
+	WORD $0x4e28cd2a // fmla v10, v9, v8
+	ADD R11<<2, R8, R14
+	FMOVQ F10, (R14)
+	ADD $-1, R10
+	CBNZ R10, entry
+next:
+	MOVD R12, filter-8(SP)
+	MOVD channels-24(SP), R10
+	ADD $-1, R10
+	CBNZ R10, channel
 	RET
 
 TEXT ·spinNEON(SB), NOSPLIT, $0-8

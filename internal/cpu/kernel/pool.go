@@ -20,8 +20,14 @@ type PoolShape struct {
 	Window
 }
 
-// MaxPool writes the largest value of each window of x to y. A NaN wins.
+// MaxPool writes the largest value of each window of x to y. A NaN wins only in a
+// window's first place. That is enough to show divergence, since a NaN among a
+// layer's weights reaches every pixel.
 func MaxPool(s PoolShape, y, x []float32) {
+	if s.halves() {
+		s.sweepRows(opPool, y, x)
+		return
+	}
 	s.winners(x, func(out, in int) {
 		if in < 0 {
 			y[out] = float32(math.Inf(-1))
@@ -35,6 +41,10 @@ func MaxPool(s PoolShape, y, x []float32) {
 // PyTorch does.
 func MaxPoolGrad(s PoolShape, dx, x, dy []float32) {
 	clear(dx[:s.Batch*s.Height*s.Width*s.Channels])
+	if s.halves() {
+		s.sweepRows(opPoolGrad, dx, dy, x)
+		return
+	}
 	s.winners(x, func(out, in int) {
 		if in >= 0 {
 			dx[in] += dy[out]
@@ -54,7 +64,7 @@ func (s PoolShape) winners(x []float32, visit func(out, in int)) {
 			for i := max(top, 0); i < bottom; i++ {
 				for j := max(left, 0); j < right; j++ {
 					at := ((n*s.Height+i)*s.Width+j)*s.Channels + c
-					if best < 0 || x[at] > x[best] || math.IsNaN(float64(x[at])) {
+					if best < 0 || x[at] > x[best] {
 						best = at
 					}
 				}
@@ -64,18 +74,45 @@ func (s PoolShape) winners(x []float32, visit func(out, in int)) {
 	}
 }
 
-// pool is the 2x2 pool that is fused with a convolution. choice, unless nil,
-// gets the place of the first maximum, from 0 to 3. A NaN wins only in place 0,
-// which is enough: a NaN among the weights reaches all four.
+// halves reports whether s is the usual 2x2 pool of stride 2, which sweeps take.
+func (s PoolShape) halves() bool {
+	return s.Window == Window{KernelH: 2, KernelW: 2, StrideH: 2, StrideW: 2}
+}
+
+// sweepRows runs op on each row of windows. An operand has the shape of the
+// input if op takes squares of it, and otherwise that of the output.
+func (s PoolShape) sweepRows(op sweepOp, tensors ...[]float32) {
+	down, across := s.positions(s.Height, s.Width)
+	inputRow := s.Width * s.Channels
+	w := sweep{rows: across, width: s.Channels}
+	w.scalars[0] = floorOf(false)
+	for row := range s.Batch * down {
+		for i, data := range tensors {
+			if sides[op][i] == 1 {
+				w.operands[i] = operand{data: data[row*across*s.Channels:], stride: s.Channels}
+				continue
+			}
+			data = data[(row/down*s.Height+row%down*2)*inputRow:]
+			w.operands[i] = operand{data: data, stride: 2 * s.Channels, down: inputRow, across: s.Channels}
+		}
+		w.run(op)
+	}
+}
+
+// winner returns the place, from 0 to 3, of the first maximum of window i.
+func winner(x *[4][]float32, i int) (place int) {
+	for p := 1; p < len(x); p++ {
+		if x[p][i] > x[place][i] {
+			place = p
+		}
+	}
+	return place
+}
+
 func pool(y []float32, x [4][]float32, choice []float32, floor float32) {
 	for i := range y {
-		best, place := x[0][i], 0
-		for p := 1; p < len(x); p++ {
-			if x[p][i] > best {
-				best, place = x[p][i], p
-			}
-		}
-		y[i] = larger(floor, best)
+		place := winner(&x, i)
+		y[i] = larger(floor, x[place][i])
 		if choice != nil {
 			choice[i] = float32(place)
 		}
@@ -85,11 +122,17 @@ func pool(y []float32, x [4][]float32, choice []float32, floor float32) {
 func unpool(dx [4][]float32, dy, choice []float32) {
 	for place, values := range dx {
 		for i := range values {
-			var bits uint32
-			if gradient := math.Float32bits(dy[i]); choice[i] == float32(place) {
-				bits = gradient
+			values[i] = 0
+			if choice[i] == float32(place) {
+				values[i] = dy[i]
 			}
-			values[i] = math.Float32frombits(bits)
 		}
+	}
+}
+
+func poolGrad(dx [4][]float32, dy []float32, x [4][]float32) {
+	for i, gradient := range dy {
+		dx[0][i], dx[1][i], dx[2][i], dx[3][i] = 0, 0, 0, 0
+		dx[winner(&x, i)][i] = gradient
 	}
 }

@@ -24,7 +24,7 @@ func ReduceColumns(op BinaryOp, dst, x []float32) {
 		sums = narrow[:width]
 	}
 	clear(sums)
-	sweepFolded(opAdd, &sweep{operands: flat(sums, sums, x)}, len(x), len(sums), 2)
+	sweepFolded(opAdd, sweep{operands: flat(sums, sums, x)}, len(x), len(sums), 2)
 	for j := range dst {
 		dst[j] = fold(Add, sums[j:], len(dst))
 	}
@@ -61,7 +61,7 @@ func foldedWidth(columns int) int {
 
 // sweepFolded sweeps n values as rows of the given width, of which the last may
 // be short. The operands named in moving hold n values, and the others one row.
-func sweepFolded(op sweepOp, s *sweep, n, width int, moving ...int) {
+func sweepFolded(op sweepOp, s sweep, n, width int, moving ...int) {
 	if n == 0 {
 		return
 	}

@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"math"
-
-	"github.com/starling-fl/starling/internal/exact"
-)
+import "math"
 
 // fma returns a*b + c rounded once, as the hardware's float32 instruction does.
 //
@@ -61,51 +57,3 @@ func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^
 
 // sqrt is correctly rounded, since float64 has over twice the bits of float32.
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
-
-// exp flushes results under 2^-64. The probabilities of a confident softmax
-// would otherwise fill the backward pass with subnormal numbers, which are slow.
-func exp(x float32) float32 { return flush(float32(exact.Exp(float64(x))), 0x1p-64) }
-
-func log(x float32) float32 { return float32(exact.Log(float64(x))) }
-
-func log1p(x float32) float32 {
-	if abs(x) < 0x1p-25 {
-		return x
-	}
-	return float32(exact.Log(1 + float64(x)))
-}
-
-func logistic(x float32) float32 { return flush(float32(1/(1+exact.Exp(-float64(x)))), 0x1p-64) }
-
-func tanh(x float32) float32 {
-	if abs(x) < 0x1p-13 {
-		return x
-	}
-	e := exact.Exp(-2 * float64(abs(x)))
-	return float32(math.Copysign((1-e)/(1+e), float64(x)))
-}
-
-// erf sums the series 2/sqrt(pi) exp(-x^2) (x + 2x^3/3 + 4x^5/15 + ...), whose
-// terms all have one sign.
-func erf(x float32) float32 {
-	if abs(x) > 4 {
-		return sign(x)
-	}
-	square := float64(x) * float64(x)
-	term, sum := float64(x), float64(x)
-	for n := 3.0; math.Abs(term) > 0x1p-40*math.Abs(sum); n += 2 {
-		term = term * 2 * square / n
-		sum += term
-	}
-	return float32(2 / math.SqrtPi * exact.Exp(-square) * sum)
-}
-
-func sign(x float32) float32 {
-	switch {
-	case x > 0:
-		return 1
-	case x < 0:
-		return -1
-	}
-	return x
-}

@@ -42,6 +42,10 @@ const (
 	opSelect
 	opReLU
 	opReLUGrad
+	opExp
+	opLogistic
+	opTanh
+	opErf
 	opScale
 	opAddScaled
 	opAdam
@@ -50,6 +54,7 @@ const (
 	opPool
 	opPoolChoice
 	opUnpool
+	opPoolGrad
 	opAddSquares
 	opNormalize
 	opNormalizeAdd
@@ -74,6 +79,10 @@ var sides = [sweepOps][]int{
 	opSelect:             {1, 1, 1, 1},
 	opReLU:               {1, 1},
 	opReLUGrad:           {1, 1, 1},
+	opExp:                {1, 1},
+	opLogistic:           {1, 1},
+	opTanh:               {1, 1},
+	opErf:                {1, 1},
 	opScale:              {1, 1},
 	opAddScaled:          {1, 1},
 	opAdam:               {1, 1, 1, 1},
@@ -82,6 +91,7 @@ var sides = [sweepOps][]int{
 	opPool:               {1, 2},
 	opPoolChoice:         {1, 2, 1},
 	opUnpool:             {2, 1, 1},
+	opPoolGrad:           {2, 1, 2},
 	opAddSquares:         {1, 1, 1},
 	opNormalize:          {1, 1, 1, 1, 1},
 	opNormalizeAdd:       {1, 1, 1, 1, 1, 1},
@@ -99,8 +109,7 @@ func (s *sweep) run(op sweepOp) {
 		return
 	}
 	for i, side := range sides[op] {
-		o := &s.operands[i]
-		_ = o.data[(s.rows-1)*o.stride+(side-1)*(o.down+o.across)+s.width-1]
+		_ = s.operands[i].data[s.reach(i, side)-1]
 	}
 	done := 0
 	if active != portable && s.width >= lanes {
@@ -112,6 +121,35 @@ func (s *sweep) run(op sweepOp) {
 	}
 	for i := range s.rows {
 		row{s, i, done}.twin(op)
+	}
+}
+
+// reach is the length that an operand must have.
+func (s *sweep) reach(operand, side int) int {
+	o := &s.operands[operand]
+	return (s.rows-1)*o.stride + (side-1)*(o.down+o.across) + s.width
+}
+
+// spill is run for a caller who does not mind junk in the rest of each row's
+// last lanes, because they are padding or are written later. That keeps widths
+// such as 10 and 12 on the assembly, for all rows whose lanes fit the operands.
+func (s *sweep) spill(op sweepOp) {
+	if s.width%lanes == 0 || active == portable {
+		s.run(op)
+		return
+	}
+	rows, width := s.rows, s.width
+	s.width = roundUp(width, lanes)
+	for i, side := range sides[op] {
+		for s.rows > 0 && s.reach(i, side) > len(s.operands[i].data) {
+			s.rows--
+		}
+	}
+	s.run(op)
+	done := s.rows
+	s.rows, s.width = rows, width
+	for i := done; i < rows; i++ {
+		row{s, i, 0}.twin(op)
 	}
 }
 
@@ -141,9 +179,17 @@ func (r row) twin(op sweepOp) {
 	case opSelect:
 		choose(r.at(0), r.at(1), r.at(2), r.at(3))
 	case opReLU:
-		rectify(r.at(0), r.at(1))
+		apply(rectify, r.at(0), r.at(1))
 	case opReLUGrad:
 		rectifyGrad(r.at(0), r.at(1), r.at(2))
+	case opExp:
+		apply(exp, r.at(0), r.at(1))
+	case opLogistic:
+		apply(logistic, r.at(0), r.at(1))
+	case opTanh:
+		apply(tanh, r.at(0), r.at(1))
+	case opErf:
+		apply(erf, r.at(0), r.at(1))
 	case opScale:
 		scale(r.at(0), r.at(1), k[0])
 	case opAddScaled:
@@ -160,6 +206,8 @@ func (r row) twin(op sweepOp) {
 		pool(r.at(0), r.window(1), r.at(2), k[0])
 	case opUnpool:
 		unpool(r.window(0), r.at(1), r.at(2))
+	case opPoolGrad:
+		poolGrad(r.window(0), r.at(1), r.window(2))
 	case opAddSquares:
 		addSquares(r.at(0), r.at(1), r.at(2))
 	case opNormalize:
@@ -182,14 +230,14 @@ func (r row) window(operand int) [4][]float32 {
 
 // copyRows copies a block of rows by width values.
 func copyRows(dst, src matrix, rows, width int) {
-	s := sweep{rows: rows, width: width}
-	s.operands[0] = operand{data: dst.data, stride: dst.stride}
-	s.operands[1] = operand{data: src.data, stride: src.stride}
-	if width < lanes {
+	if width%lanes != 0 {
 		for i := range rows {
 			copy(dst.data[i*dst.stride:][:width], src.data[i*src.stride:][:width])
 		}
 		return
 	}
+	s := sweep{rows: rows, width: width}
+	s.operands[0] = operand{data: dst.data, stride: dst.stride}
+	s.operands[1] = operand{data: src.data, stride: src.stride}
 	s.run(opCopy)
 }

@@ -8,4 +8,5 @@ func vectorPaths() []path { return nil }
 
 func (*product) vector()      { panic("kernel: no vector path") }
 func (*sweep) vector(sweepOp) { panic("kernel: no vector path") }
+func (*sparse) vector(bool)   { panic("kernel: no vector path") }
 func spinVector(int) int      { panic("kernel: no vector path") }

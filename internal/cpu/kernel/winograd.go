@@ -57,11 +57,6 @@ func planes(data []float32, stride, plane int) operand {
 	return operand{data: data, stride: stride, down: 4 * plane, across: plane}
 }
 
-// filters views weights as 3x3 squares, with a row for each input channel.
-func (w *winograd) filters(weights []float32) operand {
-	return operand{data: weights, stride: w.out, down: 3 * w.in * w.out, across: w.in * w.out}
-}
-
 // image views one row of tiles of an output, or of its gradient, as 2x2 squares.
 func (w *winograd) image(y []float32, row int) operand {
 	pixelRow := 2 * w.across * w.paddedOut
@@ -70,15 +65,22 @@ func (w *winograd) image(y []float32, row int) operand {
 
 func (w *winograd) pack(packed, weights []float32) {
 	s := sweep{rows: w.in, width: w.out}
-	s.operands[0], s.operands[1] = planes(packed, w.paddedOut, w.weightPlane), w.filters(weights)
-	s.run(opWinogradWeights)
+	s.operands[0] = planes(packed, w.paddedOut, w.weightPlane)
+	s.operands[1] = operand{data: weights, stride: w.out, down: 3 * w.in * w.out, across: w.in * w.out}
+	s.spill(opWinogradWeights)
 }
 
 // unpack turns the gradient of the packed weights into that of the weights.
+// It works in place, since this transform reads each row of a square before it writes there.
 func (w *winograd) unpack(dw, sums []float32) {
-	s := sweep{rows: w.in, width: w.out}
-	s.operands[0], s.operands[1] = w.filters(dw), planes(sums, w.paddedOut, w.weightPlane)
+	s := sweep{rows: w.in, width: w.paddedOut}
+	s.operands[0] = planes(sums, w.paddedOut, w.weightPlane)
+	s.operands[1] = s.operands[0]
 	s.run(opWinogradWeightGrad)
+	for tap := range 9 {
+		src := matrix{sums[(tap/3*4+tap%3)*w.weightPlane:], w.paddedOut}
+		copyRows(matrix{dw[tap*w.in*w.out:], w.out}, src, w.in, w.out)
+	}
 }
 
 // transformInput transforms the first rows of tiles of a frame. Lanes past the

@@ -6,7 +6,8 @@ import "math"
 type node struct {
 	op   opcode
 	args []*node
-	tap  tap // of a load or a store
+	tap  tap    // of a load or a store
+	bits uint32 // of a literal
 	// siblings are computed along with it, to free the registers that they share.
 	siblings []*node
 }
@@ -15,6 +16,9 @@ type node struct {
 type tap struct{ operand, i, j int }
 
 func apply(op opcode, args ...*node) *node { return &node{op: op, args: args} }
+
+// literal is a constant that is made where it is needed, and keeps no register.
+func literal(x float32) *node { return &node{op: opLiteral, bits: math.Float32bits(x)} }
 
 func add(a, b *node) *node                { return apply(opAdd, a, b) }
 func sub(a, b *node) *node                { return apply(opSub, a, b) }
@@ -87,7 +91,7 @@ func (b *body) schedule() (order []*node, uses map[*node]int) {
 			uses[arg]++
 			visit(arg)
 		}
-		if n.op == opLoad || len(n.args) > 0 {
+		if n.op == opLoad || n.op == opLiteral || len(n.args) > 0 {
 			order = append(order, n)
 		}
 		for _, sibling := range n.siblings {

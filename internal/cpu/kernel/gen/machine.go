@@ -38,10 +38,12 @@ const (
 	opDiv
 	opAnd
 	opSqrt
-	opLarger    // a > b ? a : b
-	opFMA       // a*b + c, rounded once
-	opIfGreater // a > b ? c : d
-	opIfEqual   // a == b ? c : d
+	opLarger     // a > b ? a : b
+	opFMA        // a*b + c, rounded once
+	opIfGreater  // a > b ? c : d
+	opIfEqual    // a == b ? c : d
+	opToExponent // the bits of a, shifted left by 23
+	opLiteral
 	opLoad
 	opStore
 )

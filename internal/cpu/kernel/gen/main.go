@@ -39,6 +39,8 @@ func generate() (map[string]string, error) {
 			for _, s := range sweeps {
 				writeSweep(m, s)
 			}
+			writeSparse(m, "gather", false)
+			writeSparse(m, "scatter", true)
 			writeSpin(m)
 			files[fmt.Sprintf("%s_%s.s", t.path(), arch)] = t.text.String()
 		}
@@ -54,10 +56,10 @@ func generate() (map[string]string, error) {
 // dispatch returns the Go code that declares the assembly and chooses among it.
 // It makes only direct calls, so that their arguments stay on the stack.
 func dispatch(machines []machine) string {
-	var declarations, products, sweepCases, spins strings.Builder
+	var declarations, products, sweepCases, sparses, spins strings.Builder
 	for _, m := range machines {
 		t := m.target()
-		for _, cases := range []*strings.Builder{&products, &sweepCases, &spins} {
+		for _, cases := range []*strings.Builder{&products, &sweepCases, &sparses, &spins} {
 			fmt.Fprintf(cases, "case %s:\n", t.path())
 		}
 		for _, tile := range t.tiles {
@@ -71,6 +73,11 @@ func dispatch(machines []machine) string {
 			fmt.Fprintf(&sweepCases, "case op%s:\n%s(s)\n", s.name, t.sweepName(s))
 		}
 		sweepCases.WriteString("}\n")
+		for _, name := range []string{"gather", "scatter"} {
+			fmt.Fprintf(&declarations, "//go:noescape\nfunc %s%s(s *sparse, column int)\n\n", name, t.name)
+		}
+		fmt.Fprintf(&sparses, "for column := 0; column < s.width; column += %d {\n", t.lanes)
+		fmt.Fprintf(&sparses, "if scatter {\nscatter%s(s, column)\n} else {\ngather%[1]s(s, column)\n}\n}\n", t.name)
 		fmt.Fprintf(&declarations, "func spin%s(rounds int)\n\n", t.name)
 		fmt.Fprintf(&spins, "spin%s(rounds)\nreturn rounds * %d\n", t.name, t.spinChains()*t.lanes)
 	}
@@ -89,6 +96,11 @@ switch active {
 %s}
 }
 
+func (s *sparse) vector(scatter bool) {
+switch active {
+%s}
+}
+
 // spinVector does nothing but multiply-adds, and returns how many.
 func spinVector(rounds int) int {
 switch active {
@@ -96,5 +108,5 @@ switch active {
 return 0
 }
 
-%s`, &products, &sweepCases, &spins, &declarations)
+%s`, &products, &sweepCases, &sparses, &spins, &declarations)
 }

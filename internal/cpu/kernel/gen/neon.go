@@ -103,6 +103,8 @@ func (n *neon) word(e encoding, dst vec, args ...vec) {
 
 func (n *neon) compute(op opcode, dst vec, args ...vec) {
 	switch op {
+	case opToExponent:
+		n.emit("VSHL $23, V%d.S4, V%d.S4", args[0], dst)
 	case opLarger: // fmax treats NaN and -0 otherwise
 		n.compute(opIfGreater, dst, args[0], args[1], args[0], args[1])
 	case opIfGreater, opIfEqual:

@@ -160,6 +160,8 @@ func (w *sweepWriter) write(n *node) {
 	switch {
 	case n.op == opLoad:
 		w.load(w.allocate(n), w.locate(n.tap))
+	case n.op == opLiteral:
+		w.splatBits(w.allocate(n), n.bits, sweepTemp)
 	case n.op == opStore:
 		w.store(w.locate(n.tap), args[0])
 	case n.op != opFMA:

@@ -17,6 +17,10 @@ var sweeps = []sweep{
 	{"Select", func(b *body) { b.set(0, ifEqual(b.get(1), b.constant(0), b.get(3), b.get(2))) }},
 	{"ReLU", func(b *body) { b.set(0, larger(b.constant(0), b.get(1))) }},
 	{"ReLUGrad", func(b *body) { b.set(0, ifGreater(b.get(2), b.constant(0), b.get(1), b.constant(0))) }},
+	{"Exp", func(b *body) { b.set(0, exp(b, b.get(1))) }},
+	{"Logistic", func(b *body) { b.set(0, logistic(b, b.get(1))) }},
+	{"Tanh", func(b *body) { b.set(0, tanh(b, b.get(1))) }},
+	{"Erf", func(b *body) { b.set(0, erf(b, b.get(1))) }},
 	{"Scale", func(b *body) { b.set(0, mul(b.scalar(0), b.get(1))) }},
 	{"AddScaled", func(b *body) { b.set(0, fma(b.scalar(0), b.get(1), b.get(0))) }},
 	{"Adam", adam},
@@ -28,12 +32,19 @@ var sweeps = []sweep{
 		b.set(2, momentum)
 		b.set(0, fma(b.scalar(0), momentum, b.get(0)))
 	}},
-	{"Pool", func(b *body) { pool(b) }},
-	{"PoolChoice", func(b *body) { b.set(2, pool(b)) }},
-	{"Unpool", func(b *body) {
-		for place := range 4 {
-			b.setTap(0, place/2, place%2, ifEqual(b.get(2), b.constant(float32(place)), b.get(1), b.constant(0)))
-		}
+	{"Pool", func(b *body) {
+		best, _ := winner(b, 1)
+		b.set(0, larger(b.scalar(0), best))
+	}},
+	{"PoolChoice", func(b *body) {
+		best, place := winner(b, 1)
+		b.set(0, larger(b.scalar(0), best))
+		b.set(2, place)
+	}},
+	{"Unpool", func(b *body) { unpool(b, b.get(2)) }},
+	{"PoolGrad", func(b *body) {
+		_, place := winner(b, 2)
+		unpool(b, place)
 	}},
 	{"AddSquares", func(b *body) {
 		d := sub(b.get(1), b.get(2))
@@ -88,15 +99,20 @@ func adam(b *body) {
 	b.set(0, fma(minusRate, div(m, add(sqrt(v), epsilon)), b.get(0)))
 }
 
-// pool writes the maximum, and returns its place.
-func pool(b *body) *node {
-	best, place := b.tap(1, 0, 0), b.constant(0)
+// winner returns the first maximum of an operand's square, and its place.
+func winner(b *body, operand int) (best, place *node) {
+	best, place = b.tap(operand, 0, 0), b.constant(0)
 	for p := 1; p < 4; p++ {
-		x := b.tap(1, p/2, p%2)
+		x := b.tap(operand, p/2, p%2)
 		best, place = larger(x, best), ifGreater(x, best, b.constant(float32(p)), place)
 	}
-	b.set(0, larger(b.scalar(0), best))
-	return place
+	return best, place
+}
+
+func unpool(b *body, place *node) {
+	for p := range 4 {
+		b.setTap(0, p/2, p%2, ifEqual(place, b.constant(float32(p)), b.get(1), b.constant(0)))
+	}
 }
 
 func normalize(b *body) *node { return fma(sub(b.get(1), b.get(2)), b.get(3), b.get(4)) }

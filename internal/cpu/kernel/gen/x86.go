@@ -86,6 +86,8 @@ func (x *x86) splatBits(dst vec, bits uint32, temp reg) {
 
 func (x *x86) compute(op opcode, dst vec, args ...vec) {
 	switch op {
+	case opToExponent:
+		x.emit("VPSLLD $23, %s, %s", x.v(args[0]), x.v(dst))
 	case opSqrt:
 		x.emit("VSQRTPS %s, %s", x.v(args[0]), x.v(dst))
 	case opIfGreater, opIfEqual:

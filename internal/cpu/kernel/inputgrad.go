@@ -1,18 +1,5 @@
 package kernel
 
-// unpool spreads sample n of a pooled gradient over dst, an image of outH by
-// outW pixels that lie pitch apart.
-func (g *geometry) unpool(dst []float32, pitch int, dy, choice []float32, n int) {
-	s := sweep{rows: g.outW / 2, width: g.Out}
-	for i := range g.outH / 2 {
-		at := n*g.outLen + i*s.rows*g.Out
-		s.operands[0] = operand{data: dst[2*i*g.outW*pitch:], stride: 2 * pitch, down: g.outW * pitch, across: pitch}
-		s.operands[1] = operand{data: dy[at:], stride: g.Out}
-		s.operands[2] = operand{data: choice[at:], stride: g.Out}
-		s.run(opUnpool)
-	}
-}
-
 // ConvInputGrad is the planned gradient of a convolution by its input.
 //
 // That is itself a convolution, of the output's gradient with the flipped
@@ -21,10 +8,14 @@ func (g *geometry) unpool(dst []float32, pitch int, dy, choice []float32, n int)
 type ConvInputGrad struct {
 	layout
 	geometry
+	packed  layout
+	flipped region // of the packed weights
+
 	phases             []phase
-	packed             layout
-	flipped            region // of the packed weights, where Pack works
 	unpooled, gathered region
+
+	sparse *sparse // in place of the phases, where it suits
+	input  region
 }
 
 type phase struct {
@@ -53,6 +44,10 @@ func newAxisPhase(first, size, outSize, kernel, stride, pad int) axisPhase {
 func NewConvInputGrad(s ConvShape) *ConvInputGrad {
 	g := &ConvInputGrad{geometry: newGeometry(s)}
 	g.flipped = g.packed.reserve(s.KernelH * s.KernelW * s.In * s.Out)
+	if suitsSparse(s) {
+		g.sparse, g.input = newSparse(&g.geometry), g.reserve(g.frameLen())
+		return g
+	}
 	if s.Pool {
 		g.unpooled = g.reserve(g.outH * g.outW * s.Out)
 	}
@@ -80,6 +75,9 @@ func (g *ConvInputGrad) PackedLen() int { return g.packed.size }
 // Pack puts the convolution's weights in the form that Run reads.
 func (g *ConvInputGrad) Pack(packed, weights []float32) {
 	flipped, size := g.flipped.of(packed), g.In*g.Out
+	if g.sparse != nil {
+		Transpose(flipped, weights, len(flipped)/g.Out, g.Out)
+	}
 	for _, p := range g.phases {
 		for i := range p.down.taps {
 			for j := range p.across.taps {
@@ -94,98 +92,54 @@ func (g *ConvInputGrad) Pack(packed, weights []float32) {
 // Run writes dx. dy is the gradient before any ReLU, and choice is what Conv.Run
 // recorded, if there is a pool.
 func (g *ConvInputGrad) Run(dx, dy, choice, packed, scratch []float32) {
+	if g.sparse != nil {
+		g.runSparse(dx, dy, choice, packed, scratch)
+		return
+	}
 	for _, p := range g.phases {
 		p.prepare(nil, p.scratch.of(scratch))
 	}
 	if g.KernelH < g.StrideH || g.KernelW < g.StrideW {
 		clear(dx[:g.Batch*g.inLen]) // some pixels meet no weight
 	}
-	gathered := g.gathered.of(scratch)
 	for n := range g.Batch {
-		gradient, out := dy[n*g.outLen:], dx[n*g.inLen:]
+		gradient := dy[n*g.outLen:]
 		if g.Pool {
 			gradient = g.unpooled.of(scratch)
 			g.unpool(gradient, g.Out, dy, choice, n)
 		}
 		for i := range g.phases {
-			p := &g.phases[i]
-			own := p.scratch.of(scratch)
-			frame := p.frame(p.input.of(own), gradient, 0)
-			if len(gathered) == 0 {
-				p.sample(out, nil, frame, p.packed.of(packed), own)
-				continue
-			}
-			p.sample(gathered, nil, frame, p.packed.of(packed), own)
-			for row := range p.down.count {
-				at := ((p.down.first+row*g.StrideH)*g.Width + p.across.first) * g.In
-				copyRows(matrix{out[at:], g.StrideW * g.In}, matrix{gathered[row*p.across.count*g.In:], g.In}, p.across.count, g.In)
-			}
+			g.runPhase(&g.phases[i], dx[n*g.inLen:][:g.inLen], gradient, packed, scratch)
 		}
 	}
 }
 
-// ConvWeightGrad is the planned gradient of a convolution by its weights.
-type ConvWeightGrad struct {
-	layout
-	geometry
-	direct                product
-	tiles                 winograd
-	input, gradient, sums region
-}
-
-// NewConvWeightGrad plans the gradient of the convolution s by its weights.
-func NewConvWeightGrad(s ConvShape) *ConvWeightGrad {
-	g := &ConvWeightGrad{geometry: newGeometry(s)}
-	g.input = g.reserve(g.frameLen())
-	if s.Pool || g.paddedOut != s.Out || g.workH != g.outH || g.workW != g.outW {
-		g.gradient = g.reserve(g.workH * g.workW * g.paddedOut)
-	}
-	if g.winograd {
-		g.tiles = newWinograd(&g.geometry, &g.layout, gradientTiles)
-		g.sums = g.reserve(g.tiles.packedLen())
-	} else {
-		g.direct = product{rows: g.taps(), depth: g.patches(g.workH), width: g.paddedOut}
-		g.sums = g.reserve(len(g.direct.rows) * g.paddedOut)
-	}
-	return g
-}
-
-// Run writes dw, summed over the batch in order. dy and choice are as for
-// ConvInputGrad.
-func (g *ConvWeightGrad) Run(dw, x, dy, choice, scratch []float32) {
-	input, staged, sums := g.input.of(scratch), g.gradient.of(scratch), matrix{g.sums.of(scratch), g.paddedOut}
-	clear(input)
-	clear(staged)
-	clear(sums.data)
-	for n := range g.Batch {
-		frame, gradient := g.frame(input, x, n), g.stage(staged, dy, choice, n)
-		if g.winograd {
-			g.tiles.addGradient(sums.data, frame, gradient, scratch)
-			continue
-		}
-		p := g.direct
-		p.c, p.start, p.a, p.b = sums, sums, frame, matrix{gradient, g.paddedOut}
-		p.run()
-	}
-	if g.winograd {
-		g.tiles.unpack(dw, sums.data)
+func (g *ConvInputGrad) runPhase(p *phase, dx, dy, packed, scratch []float32) {
+	own, gathered := p.scratch.of(scratch), g.gathered.of(scratch)
+	frame := p.frame(p.input.of(own), dy, 0)
+	if len(gathered) == 0 {
+		p.sample(dx, nil, frame, p.packed.of(packed), own)
 		return
 	}
-	copyRows(matrix{dw, g.Out}, sums, len(g.direct.rows), g.Out)
+	p.sample(gathered, nil, frame, p.packed.of(packed), own)
+	for row := range p.down.count {
+		at := ((p.down.first+row*g.StrideH)*g.Width + p.across.first) * g.In
+		copyRows(matrix{dx[at:], g.StrideW * g.In}, matrix{gathered[row*p.across.count*g.In:], g.In}, p.across.count, g.In)
+	}
 }
 
-// stage returns the gradient of sample n as workH by workW by paddedOut.
-func (g *ConvWeightGrad) stage(staged, dy, choice []float32, n int) []float32 {
-	switch {
-	case len(staged) == 0:
-		return dy[n*g.outLen:]
-	case g.Pool:
-		g.unpool(staged, g.paddedOut, dy, choice, n)
-	default:
-		for i := range g.outH {
-			src := matrix{dy[n*g.outLen+i*g.outW*g.Out:], g.Out}
-			copyRows(matrix{staged[i*g.workW*g.paddedOut:], g.paddedOut}, src, g.outW, g.Out)
+func (g *ConvInputGrad) runSparse(dx, dy, choice, packed, scratch []float32) {
+	for n := range g.Batch {
+		image, frame := dx[n*g.inLen:][:g.inLen], g.input.of(scratch)
+		clear(image)
+		clear(frame)
+		g.sparse.list(dy[n*g.outLen:], choice[n*g.outLen:])
+		if !g.framed {
+			g.sparse.run(true, image, packed)
+			continue
 		}
+		g.sparse.run(true, frame, packed)
+		inFrame, inImage, rows, width := g.overlap(frame, image)
+		copyRows(inImage, inFrame, rows, width)
 	}
-	return staged
 }

@@ -1,0 +1,105 @@
+package kernel
+
+// ConvShape describes a convolution by its input. The plans for its gradients
+// take the same shape.
+type ConvShape struct {
+	Batch, Height, Width, In, Out int
+	Window
+
+	// Pool adds a 2x2 max-pool of stride 2 to the convolution. Its output, and
+	// the gradient of that, are then the pooled ones, and a last odd row or
+	// column is never computed.
+	Pool bool
+}
+
+// geometry is what the plans of a convolution share. They work on one sample at
+// a time, which keeps their intermediate values in cache.
+type geometry struct {
+	ConvShape
+	winograd      bool
+	outH, outW    int // of the convolution, less what the pool drops
+	workH, workW  int // as computed: whole tiles, under Winograd's method
+	paddedOut     int
+	frameH        int // the frame is the input, with a border of zeros
+	frameW        int
+	framed        bool // false if the input can serve as its own frame
+	inLen, outLen int  // of one sample
+}
+
+func newGeometry(s ConvShape) geometry {
+	g := geometry{ConvShape: s, winograd: suitsWinograd(s), paddedOut: roundUp(s.Out, lanes)}
+	g.outH, g.outW = s.positions(s.Height, s.Width)
+	g.inLen, g.outLen = s.Height*s.Width*s.In, g.outH*g.outW*s.Out
+	if s.Pool {
+		g.outH, g.outW = g.outH&^1, g.outW&^1
+		g.outLen = g.outH * g.outW * s.Out / 4
+	}
+	g.workH, g.workW = g.outH, g.outW
+	if g.winograd {
+		g.workH, g.workW = roundUp(g.outH, 2), roundUp(g.outW, 2)
+	}
+	g.frameH, g.frameW = (g.workH-1)*s.StrideH+s.KernelH, (g.workW-1)*s.StrideW+s.KernelW
+	g.framed = s.PadTop != 0 || s.PadLeft != 0 || g.frameH > s.Height || g.frameW > s.Width ||
+		(g.winograd && s.In%lanes != 0)
+	if !g.framed {
+		g.frameH, g.frameW = s.Height, s.Width
+	}
+	return g
+}
+
+// frameLen leaves room for a vector that starts in the last pixel.
+func (g *geometry) frameLen() int {
+	if !g.framed {
+		return 0
+	}
+	return g.frameH*g.frameW*g.In + lanes
+}
+
+// frame returns sample n of x within its border. buffer must have been cleared.
+func (g *geometry) frame(buffer, x []float32, n int) []float32 {
+	x = x[n*g.inLen:][:g.inLen]
+	if !g.framed {
+		return x
+	}
+	inFrame, inImage, rows, width := g.overlap(buffer, x)
+	copyRows(inFrame, inImage, rows, width)
+	return buffer
+}
+
+// overlap returns the block that a frame and its image have in common.
+// Negative padding crops.
+func (g *geometry) overlap(frame, image []float32) (inFrame, inImage matrix, rows, width int) {
+	top, left := max(g.PadTop, 0), max(g.PadLeft, 0)
+	rows, cols := min(g.Height+g.PadTop, g.frameH)-top, min(g.Width+g.PadLeft, g.frameW)-left
+	if rows <= 0 || cols <= 0 {
+		return matrix{}, matrix{}, 0, 0
+	}
+	inFrame = matrix{frame, g.frameW * g.In}.from((top*g.frameW + left) * g.In)
+	inImage = matrix{image, g.Width * g.In}.from(((top-g.PadTop)*g.Width + left - g.PadLeft) * g.In)
+	return inFrame, inImage, rows, cols * g.In
+}
+
+// taps returns the offset in the frame of each weight of a patch.
+func (g *geometry) taps() []int32 { return grid(g.KernelH, g.frameW*g.In, g.KernelW*g.In, 1) }
+
+// patches returns the offset in the frame of each patch of some rows of output.
+func (g *geometry) patches(rows int) []int32 {
+	return grid(rows, g.StrideH*g.frameW*g.In, g.workW, g.StrideW*g.In)
+}
+
+// unpool spreads sample n of a pooled gradient over dst, an image of outH by
+// outW pixels that lie pitch apart.
+func (g *geometry) unpool(dst []float32, pitch int, dy, choice []float32, n int) {
+	s := sweep{rows: g.outW / 2, width: g.Out}
+	for i := range g.outH / 2 {
+		at := n*g.outLen + i*s.rows*g.Out
+		s.operands[0] = operand{data: dst[2*i*g.outW*pitch:], stride: 2 * pitch, down: g.outW * pitch, across: pitch}
+		s.operands[1] = operand{data: dy[at:], stride: g.Out}
+		s.operands[2] = operand{data: choice[at:], stride: g.Out}
+		if pitch == g.paddedOut {
+			s.spill(opUnpool)
+		} else {
+			s.run(opUnpool)
+		}
+	}
+}
