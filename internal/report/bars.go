@@ -22,13 +22,14 @@ func (c *content) groupRows(rowOf func(*stats.Group) (chart.Row, bool)) []chart.
 	var rows []chart.Row
 	for _, facet := range c.facets {
 		start := len(rows)
-		for _, g := range facet.groups {
+		for _, g := range facet.Groups {
 			if r, has := rowOf(g); has {
 				r.Label = c.methodLabel(g)
-				if facet.title != "" {
-					r.Label = facet.title + ": " + r.Label
+				if facet.Title != "" {
+					r.Label = facet.Title + ": " + r.Label
 				}
-				r.Apart, rows = len(rows) == start && len(facet.groups) > 2, append(rows, r)
+				r.Apart = len(rows) == start && len(facet.Groups) > 1
+				rows = append(rows, r)
 			}
 		}
 	}

@@ -49,7 +49,7 @@ func (c *content) confusion() []figure {
 		}
 		classes := names(g.Typical()[0].Setup.Classes, len(totals))
 		figures.Panels = append(figures.Panels, chart.Matrix{
-			Title: c.Label(g.Values, -1), Rows: classes, Columns: classes,
+			Title: c.Label(g.Values), Rows: classes, Columns: classes,
 			At: func(row, column int) float64 { return 100 * count(row, column) / totals[row] },
 		})
 	}
@@ -81,18 +81,19 @@ type example struct {
 func (c *content) examples(wanted func(*stats.Run) bool, same func(a, b *stats.Run) bool) (picks []example, note string) {
 	for _, facet := range c.facets {
 		var titled bool
-		for _, g := range facet.groups {
-			at := slices.IndexFunc(g.Runs, wanted)
-			if at < 0 || slices.ContainsFunc(picks, func(e example) bool { return same(e.Run, g.Runs[at]) }) {
+		for _, g := range facet.Groups {
+			runs := slices.Concat(g.Typical(), g.Runs)
+			at := slices.IndexFunc(runs, wanted)
+			if at < 0 || slices.ContainsFunc(picks, func(e example) bool { return same(e.Run, runs[at]) }) {
 				continue
 			}
 			if len(picks) == mostDetailPanels {
 				return picks, fmt.Sprintf("Only the first %d settings are shown, each with one seed.", mostDetailPanels)
 			}
-			pick := example{g.Runs[at], facet.title}
+			pick := example{runs[at], facet.Title}
 			if titled { // the methods differ too
 				last := &picks[len(picks)-1]
-				last.title, pick.title = c.Label(last.Values, -1), c.Label(g.Values, -1)
+				last.title, pick.title = c.Label(last.Values), c.Label(g.Values)
 			}
 			picks, titled = append(picks, pick), true
 		}

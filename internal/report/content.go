@@ -19,7 +19,8 @@ const (
 	mostDetailPanels = 6   // of the figures that show single servers
 	mostServers      = 256 // in those figures
 	mostEdges        = 2500
-	mostTableRows    = 300
+	mostTableRows    = 200
+	mostFigureBytes  = 3_800_000 // of all the figures on a page
 )
 
 // figure is a chart with its place in the report. name is that of its files.
@@ -37,19 +38,13 @@ type section struct {
 // content is a report before it has a format.
 type content struct {
 	*stats.Study
-	facets   []facet
+	facets   []stats.Facet
 	styles   map[string]chart.Style // by the method axis's value
 	sections []section
 }
 
-// facet is the groups that differ only in their method. They share a panel.
-type facet struct {
-	title  string
-	groups []*stats.Group
-}
-
 func gather(s *stats.Study) (*content, error) {
-	c := &content{Study: s, facets: facetsOf(s), styles: methodStyles(s)}
+	c := &content{Study: s, facets: s.Facets(), styles: methodStyles(s)}
 	tables := map[string]stats.Table{}
 	for _, t := range s.Tables() {
 		tables[t.Name] = t
@@ -60,8 +55,8 @@ func gather(s *stats.Study) (*content, error) {
 	if err := errors.Join(errWeights, errServers, errExclusions); err != nil {
 		return nil, err
 	}
-	c.add("Results", []stats.Table{tables["results"], tables["target"]},
-		c.byRound(stats.TestAccuracy), c.byRound(stats.TestLoss), c.finalAccuracy(), c.differences())
+	c.add("Results", []stats.Table{tables["results"], tables["accuracy-grid"], tables["target"]},
+		c.byRound(stats.TestAccuracy), c.byRound(stats.TestLoss), c.accuracyBySetting(), c.finalAccuracy(), c.differences())
 	c.add("Learning", []stats.Table{tables["differences"], tables["scores"]},
 		c.byRound(stats.TrainAccuracy), c.byRound(stats.TrainLoss), c.byRound(stats.ValidationAccuracy), c.byRound(stats.ValidationLoss))
 	c.add("Cost", []stats.Table{tables["costs"]},
@@ -77,19 +72,6 @@ func (c *content) add(title string, tables []stats.Table, figures ...[]figure) {
 	if len(s.tables)+len(s.figures) > 0 {
 		c.sections = append(c.sections, s)
 	}
-}
-
-func facetsOf(s *stats.Study) []facet {
-	var facets []facet
-	places := map[string]int{}
-	for _, g := range s.Groups {
-		title := s.Label(g.Values, s.Method)
-		if _, known := places[title]; !known {
-			places[title], facets = len(facets), append(facets, facet{title: title})
-		}
-		facets[places[title]].groups = append(facets[places[title]].groups, g)
-	}
-	return facets
 }
 
 // facetColumns gives the last of several faceting axes a column for each value, if it has few.

@@ -27,12 +27,12 @@ func (c *content) accuracyAgainst(x stats.Metric) []figure {
 
 // curves draws y against x: a panel for each facet, and a line for each method.
 func (c *content) curves(f figure, x, y stats.Metric) []figure {
-	facets, cutPanels := first(c.facets, min(mostPanels, mostCurves/min(mostSeries, len(c.facets[0].groups))), "panels")
+	facets, cutPanels := first(c.facets, min(mostPanels, mostCurves/min(mostSeries, len(c.facets[0].Groups))), "panels")
 	lines := chart.Lines{Columns: c.facetColumns()}
 	notes := []string{when(c.Seeded(), bandNote), cutPanels}
 	for _, facet := range facets {
-		groups, cutSeries := first(facet.groups, mostSeries, "lines of a panel")
-		panel := chart.LinePanel{Title: facet.title}
+		groups, cutSeries := first(facet.Groups, mostSeries, "lines of a panel")
+		panel := chart.LinePanel{Title: facet.Title}
 		for _, g := range groups {
 			panel.Series = append(panel.Series, c.series(g, x, y)...)
 		}

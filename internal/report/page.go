@@ -87,7 +87,7 @@ func (p *page) write(w io.Writer) error { return pageTemplate().Execute(w, p) }
 
 // render draws the page and, unless out is empty, saves each figure and table there.
 func (c *content) render(out string) (*page, error) {
-	p := &page{Title: c.Name, View: c.View(), Facts: c.facts(), Warnings: slices.Concat(c.Troubles(), c.Warnings), Files: out != ""}
+	p := &page{Title: stats.Printable(c.Name), View: stats.Printable(c.View()), Facts: c.facts(), Warnings: slices.Concat(c.Troubles(), c.Warnings), Files: out != ""}
 	for _, s := range c.sections {
 		shown := pageSection{Title: s.title, ID: runfolder.SafeName(s.title)}
 		for _, t := range s.tables {
@@ -103,10 +103,11 @@ func (c *content) render(out string) (*page, error) {
 			if err != nil {
 				return nil, err
 			}
-			shown.Figures = append(shown.Figures, pageFigure{f.name, f.title, f.caption, p.Files, f.Wide(), template.HTML(svg)})
+			shown.Figures = append(shown.Figures, pageFigure{f.name, stats.Printable(f.title), stats.Printable(f.caption), p.Files, f.Wide(), template.HTML(svg)})
 		}
 		p.Sections = append(p.Sections, shown)
 	}
+	p.shrink()
 	if r := c.Runs[0]; len(c.Runs) == 1 {
 		p.Config, p.Notes = fmt.Sprintf("%.200000s", r.Config), r.Setup.Notes
 		return p, nil
@@ -117,6 +118,27 @@ func (c *content) render(out string) (*page, error) {
 		return p, saveTable(out, runs.Trimmed())
 	}
 	return p, nil
+}
+
+// shrink takes the largest figures off the page until it is small enough,
+// sparing the first section. Their files remain.
+func (p *page) shrink() {
+	var size int
+	var spare []*pageFigure
+	for i, s := range p.Sections {
+		for j := range s.Figures {
+			if size += len(s.Figures[j].SVG); i > 0 {
+				spare = append(spare, &s.Figures[j])
+			}
+		}
+	}
+	slices.SortStableFunc(spare, func(a, b *pageFigure) int { return len(b.SVG) - len(a.SVG) })
+	for _, f := range spare {
+		if size > mostFigureBytes {
+			size -= len(f.SVG)
+			f.SVG, f.Caption = "", "This figure is only in its files, to keep the page small."
+		}
+	}
 }
 
 // briefly keeps the columns of the table of runs that fit on a page.
@@ -132,7 +154,7 @@ func (p *page) table(t stats.Table) pageTable {
 	rows, cut := first(t.Rows, mostTableRows, "rows")
 	shown := pageTable{Name: t.Name, Title: t.Title, Note: sentences(t.Note, cut), Files: p.Files}
 	for _, column := range t.Columns {
-		shown.Header = append(shown.Header, pageCell{Text: column.Heading(), Number: column.Unit != stats.Text})
+		shown.Header = append(shown.Header, pageCell{Text: stats.Printable(column.Heading()), Number: column.Unit != stats.Text})
 	}
 	for _, row := range rows {
 		cells := make([]pageCell, len(row))
@@ -173,7 +195,7 @@ func (c *content) facts() []fact {
 			}
 		}
 		if len(values) == 1 && values[0] != "unset" {
-			facts = append(facts, fact{name, values[0]})
+			facts = append(facts, fact{name, stats.Printable(values[0])})
 		}
 	}
 	common("Algorithm", func(r *stats.Run) string { return r.Setup.Algorithm })
@@ -186,7 +208,7 @@ func (c *content) facts() []fact {
 	common("Partition", func(r *stats.Run) string { return r.Setting("partition.name") })
 	common("Unused samples", func(r *stats.Run) string { return humanize.Comma(int64(r.Setup.UnusedSamples)) })
 	common("Seed", func(r *stats.Run) string { return r.Seed })
-	common("FedAvg weighting", func(r *stats.Run) string {
+	common("Averages weighted by", func(r *stats.Run) string {
 		return when(slices.Contains([]string{"fedavg", "hfl", "afl"}, r.Setup.Algorithm), r.Setting("algorithm.weighting"))
 	})
 	if s := c.Runs[0].Summary; len(c.Runs) == 1 && s != nil && s.ParamsSHA256 != "" {

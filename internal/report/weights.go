@@ -43,7 +43,7 @@ func (c *content) weights() ([]figure, error) {
 		for i, server := range servers {
 			series, cut := weightSeries(weights[i], server, setup)
 			if len(series) > 0 {
-				title := fmt.Sprintf("%s: server %s", c.Label(g.Values, -1), serverName(setup, server))
+				title := fmt.Sprintf("%s: server %s", c.Label(g.Values), serverName(setup, server))
 				lines.Panels, notes = append(lines.Panels, chart.LinePanel{Title: strings.TrimPrefix(title, ": "), Series: series}), append(notes, cut)
 			}
 		}

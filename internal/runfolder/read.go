@@ -66,6 +66,10 @@ func ReadOutline(dir string) (*Run, error) {
 			return nil, fmt.Errorf("%s: round %d has two rows", path, run.Rounds[i].Round)
 		}
 	}
+	// The last row gives a finished run's result, so a lost one must not pass unseen.
+	if s := run.Summary; s != nil && s.Status == StatusDone && s.Rounds > 0 && (len(run.Rounds) == 0 || run.Rounds[len(run.Rounds)-1].Round != s.Rounds) {
+		return nil, fmt.Errorf("%s does not end with round %d, as %s says it should", path, s.Rounds, SummaryFile)
+	}
 	return run, nil
 }
 

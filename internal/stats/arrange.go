@@ -67,7 +67,7 @@ func (s *Study) separateRepeats(keys []string) []string {
 }
 
 func (s *Study) warnf(format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+	s.Warnings = append(s.Warnings, Printable(fmt.Sprintf(format, args...)))
 }
 
 const lengthsDiffer = "The runs have different lengths"

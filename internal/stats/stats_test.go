@@ -91,7 +91,7 @@ func TestClosingTable(t *testing.T) {
 To a test accuracy of 75%
   Topology  Algorithm   Reached    Rounds     Data sent       Compute (s)
   ring      simple      in 1 of 3  3          3.00 kB         6.00
-  ring      dynaweight  in 2 of 3  2.5 ± 6.4  2.50 ± 6.35 kB  5.00 ± 12.71
+  ring      dynaweight  in 2 of 3  2.5 ± 6.4  2.50 ± 6.35 kB  5.0 ± 12.7
   line      simple      in 0 of 3
   line      dynaweight  in 1 of 3  2          2.00 kB         4.00
   Taken in the first tested round that reaches the target, over the runs that reach it.

@@ -56,11 +56,31 @@ type Group struct {
 	Baseline *Group // what it is compared with: itself if it is a baseline, or nil
 }
 
-// Label names values of the study's axes, leaving out the axis skip (-1 for none).
-func (s *Study) Label(values []string, skip int) string {
+// Facet is the groups that differ only in their method.
+type Facet struct {
+	Title  string
+	Groups []*Group
+}
+
+// Facets sorts the groups into facets, of which there is at least one.
+func (s *Study) Facets() []Facet {
+	var facets []Facet
+	places := map[string]int{}
+	for _, g := range s.Groups {
+		title := s.Label(g.Values, s.Method)
+		if _, known := places[title]; !known {
+			places[title], facets = len(facets), append(facets, Facet{Title: title})
+		}
+		facets[places[title]].Groups = append(facets[places[title]].Groups, g)
+	}
+	return facets
+}
+
+// Label names values of the study's axes, leaving out the axes in skip.
+func (s *Study) Label(values []string, skip ...int) string {
 	var parts []string
 	for axis, value := range values {
-		if axis != skip {
+		if !slices.Contains(skip, axis) {
 			parts = append(parts, s.ValueLabel(axis, value))
 		}
 	}
@@ -82,7 +102,7 @@ func (s *Study) ValueLabel(axis int, value string) string {
 
 // RunLabel names one run among the others.
 func (s *Study) RunLabel(r *Run) string {
-	return strings.TrimPrefix(s.Label(r.Values, -1)+", seed "+r.Seed, ", ")
+	return strings.TrimPrefix(s.Label(r.Values)+", seed "+r.Seed, ", ")
 }
 
 // View words what AtRound and SetBaseline changed, and is empty if neither was called.

@@ -85,6 +85,9 @@ func (c Column) Format(cell Cell) string {
 	}
 	exact := cell.N == 1 || math.Abs(half) <= 1e-12*math.Abs(mean)
 	decimals := c.decimals(mean, exact)
+	if half > math.Abs(mean) {
+		decimals = c.decimals(half, false)
+	}
 	text := number(mean, decimals)
 	if strings.HasSuffix(c.Key, differenceSuffix) && mean > 0 {
 		text = "+" + text

@@ -36,13 +36,13 @@ func words[Subject any](key, title string, text func(Subject) string) field[Subj
 func axisFields[Subject any](s *Study, values func(Subject) []string) []field[Subject] {
 	var fields []field[Subject]
 	for i, key := range s.keys() {
-		fields = append(fields, words(key, axisTitle(key), func(subject Subject) string { return values(subject)[i] }))
+		fields = append(fields, words(key, AxisTitle(key), func(subject Subject) string { return values(subject)[i] }))
 	}
 	return fields
 }
 
-// axisTitle words a config key as a heading: "Algorithm", "Network loss".
-func axisTitle(key string) string {
+// AxisTitle words a config key as a heading: "Algorithm", "Network loss".
+func AxisTitle(key string) string {
 	if key == "cases" || key == "" {
 		return "Case"
 	}
@@ -98,8 +98,8 @@ func (s *Study) intervalNote() string {
 // Tables returns the tables that have something to show, the main one first.
 func (s *Study) Tables() []Table {
 	tables := []Table{
-		s.results(s.Final(ValidationAccuracy), s.Final(TestLoss), s.Final(ConsensusError)),
-		s.target(), s.differences(),
+		s.results(s.Final(ValidationAccuracy), s.Final(TestLoss)),
+		s.target(), s.grid(), s.differences(),
 		s.Means("scores", "Scores "+s.When(),
 			"Precision, recall and F1 are macro averages. Under gossip they cover the servers' own models, and the saved model is the mean of those.",
 			s.Scores()...),
@@ -143,6 +143,28 @@ func (s *Study) results(more ...Measure) Table {
 			}
 		})},
 		means(more...))
+}
+
+// grid has the test accuracies once more, with a column for each method, as papers print them.
+func (s *Study) grid() Table {
+	const mostColumns = 10
+	facets := s.Facets()
+	if len(facets) < 2 || len(s.Axes[s.Method].Values) > mostColumns {
+		return Table{}
+	}
+	fields := slices.Delete(axisFields(s, func(f Facet) []string { return f.Groups[0].Values }), s.Method, s.Method+1)
+	for _, method := range s.Axes[s.Method].Values {
+		label := s.ValueLabel(s.Method, method)
+		fields = append(fields, field[Facet]{Column{label, label, Percent}, func(f Facet) Cell {
+			for _, g := range f.Groups {
+				if g.Values[s.Method] == method {
+					return Cell{Estimate: g.Mean(s.Final(TestAccuracy)), Of: len(g.Runs)}
+				}
+			}
+			return Cell{Estimate: Mean()}
+		}})
+	}
+	return tabulate(Table{Name: "accuracy-grid", Title: "Test accuracy " + s.When(), Note: s.intervalNote()}, facets, fields)
 }
 
 func toTarget() []Measure {

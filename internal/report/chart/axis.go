@@ -14,9 +14,10 @@ import (
 type Axis struct {
 	Label    string
 	FromZero bool
-	Whole    bool    // ticks at whole numbers only
-	Log      bool    // the values must then be positive
-	Ceiling  float64 // if set, the values lie between 0 and this, and so does the axis
+	Whole    bool      // ticks at whole numbers only
+	Log      bool      // the values must then be positive
+	Ticks    []float64 // if set, ascending values that get the only ticks, where there is room
+	Ceiling  float64   // if set, the values lie between 0 and this, and so does the axis
 }
 
 // span is a range of values. It starts empty.
@@ -70,6 +71,16 @@ func (a Axis) apply(axis *plot.Axis, s span) {
 	axis.Tick.Marker = plot.ConstantTicks(linearTicks(s.low, s.high, a.Whole))
 	if a.Log {
 		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.ConstantTicks(logTicks(s.low, s.high))
+	}
+	var chosen plot.ConstantTicks
+	for i, value := range a.Ticks {
+		if i > 0 && axis.Norm(value)-axis.Norm(a.Ticks[i-1]) < 0.12 {
+			return // their labels would collide
+		}
+		chosen = append(chosen, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'g', 6, 64)})
+	}
+	if chosen != nil {
+		axis.Tick.Marker = chosen
 	}
 }
 

@@ -138,7 +138,7 @@ func (l Lines) ySpan() span {
 	if l.Level != 0 {
 		lines.include(l.Level)
 	}
-	if reach := 0.25 * (lines.high - lines.low); bands.used && !l.Y.Log {
+	if reach := max(0.25*(lines.high-lines.low), 0.05*l.Y.Ceiling); bands.used && !l.Y.Log {
 		low, high := max(bands.low, lines.low-reach, min(0, lines.low)), min(bands.high, lines.high+reach)
 		if l.Y.Ceiling > 0 {
 			high = min(high, l.Y.Ceiling)

@@ -1,0 +1,159 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	cdplog "github.com/chromedp/cdproto/log"
+	cdpnetwork "github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/stats"
+)
+
+// browser is a headless Chromium that notes every request and console message.
+type browser struct {
+	ctx    context.Context
+	mu     sync.Mutex
+	events []string
+}
+
+func startBrowser(t *testing.T) *browser {
+	var program string
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil && program == "" {
+			program = path
+		}
+	}
+	if program == "" && os.Getenv("CI") != "" {
+		t.Fatal("CI needs chromium on PATH")
+	} else if program == "" {
+		t.Skip("no chromium on PATH")
+	}
+	// Without a user-data-dir, chromedp makes a fresh one and removes it.
+	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
+	for _, flag := range []string{"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
+		options = append(options, chromedp.Flag(flag, true))
+	}
+	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, free := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(func() { closeTab(); free(); stop() })
+	b := &browser{ctx: ctx}
+	must(t, chromedp.Listen(ctx, b.note))
+	return b
+}
+
+func (b *browser) note(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := event.(type) {
+	case *cdpnetwork.EventRequestWillBeSent:
+		if !strings.HasPrefix(e.Request.URL, "data:") {
+			b.events = append(b.events, e.Request.URL)
+		}
+	case *cdplog.EventEntryAdded:
+		b.events = append(b.events, "log: "+e.Entry.Text)
+	case *runtime.EventConsoleAPICalled, *runtime.EventExceptionThrown:
+		b.events = append(b.events, fmt.Sprintf("console: %+v", e))
+	}
+}
+
+// surprises returns what happened since the last call, other than requests for address.
+func (b *browser) surprises(address string) []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	events := b.events
+	b.events = nil
+	return slices.DeleteFunc(events, func(e string) bool { return e == address })
+}
+
+// layoutFaults lists figures that are blank or have text outside their frame, and a page that scrolls sideways.
+const layoutFaults = `[...document.querySelectorAll("figure")].flatMap((figure) => {
+	const svg = figure.querySelector("svg"), frame = svg.getBoundingClientRect();
+	const drawn = [...svg.querySelectorAll("path, image")].filter((e) => e.getBoundingClientRect().width > 0);
+	const outside = [...svg.querySelectorAll("text")].filter((text) => {
+		const box = text.getBoundingClientRect();
+		return box.left < frame.left - 1 || box.right > frame.right + 1 || box.top < frame.top - 1 || box.bottom > frame.bottom + 1;
+	});
+	return outside.map((text) => figure.id + " cuts " + text.textContent)
+		.concat(frame.width < 250 || frame.height < 40 || drawn.length < 4 ? [figure.id + " is blank"] : []);
+}).concat(document.querySelectorAll("figure").length < 15 ? ["figures are missing"] : [])
+  .concat(document.documentElement.scrollWidth > innerWidth ? ["the page is too wide"] : [])`
+
+func (b *browser) open(t *testing.T, path string) (faults []string) {
+	address := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+	must(t, chromedp.Do(b.ctx, chromedp.Navigate(address)))
+	for _, width := range []int64{1280, 360} {
+		must(t, chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 800)))
+		found, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](layoutFaults))
+		must(t, err)
+		faults = append(faults, found...)
+	}
+	return append(faults, b.surprises(address)...)
+}
+
+func TestInABrowser(t *testing.T) {
+	b := startBrowser(t)
+	one := write(t, shape{"dynaweight", 1, 1000, 100, 5, 256}.run().Write(t, t.TempDir()))
+	t.Run("from the disk", func(t *testing.T) {
+		grid := small.sweep(t, axis("algorithm.name", "simple", "dynaweight"), 2, axis("servers", "8", "16", "32"))
+		for _, page := range []string{one, write(t, grid), write(t, hostileSweep(t))} {
+			if faults := b.open(t, page); len(faults) > 0 {
+				t.Errorf("%s: %q", page, faults)
+			}
+		}
+	})
+	t.Run("planted faults are seen", func(t *testing.T) {
+		page := strings.NewReplacer("<h1>", `<img src="missing.png"><h1>`, "<path ", "<desc ").Replace(read(t, one))
+		must(t, os.WriteFile(one, []byte(page), 0o666))
+		if faults := strings.Join(b.open(t, one), "\n"); !strings.Contains(faults, "missing.png") || !strings.Contains(faults, "is blank") {
+			t.Errorf("saw only %s", faults)
+		}
+	})
+	t.Run("live", func(t *testing.T) { followLiveRun(t, b) })
+}
+
+func followLiveRun(t *testing.T, b *browser) {
+	run := small.run()
+	folder, err := runfolder.Create(t.TempDir(), "", []byte(run.Config), run.Setup, runfolder.Columns{})
+	must(t, err)
+	defer func() { must(t, folder.Close()) }()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		s, err := stats.Load(folder.Dir())
+		if err == nil {
+			err = Page(w, s)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+		}
+	}))
+	defer server.Close()
+	waitFor := func(selector string) {
+		t.Helper()
+		must(t, chromedp.Do(b.ctx, chromedp.WaitReady(chromedp.CSS(selector))))
+	}
+	must(t, chromedp.Do(b.ctx, chromedp.Navigate(server.URL+"/")))
+	waitFor("main[data-live]:not(:has(#figure-test-accuracy))")
+	must(t, folder.Append(run.Rounds[0]))
+	waitFor("main[data-live] #figure-test-accuracy svg")
+	run.Summary.Rounds = 1
+	must(t, folder.WriteSummary(*run.Summary))
+	waitFor("main:not([data-live]) #figure-confusion svg")
+	if surprises := b.surprises(server.URL + "/"); len(surprises) > 0 {
+		t.Errorf("%q", surprises)
+	}
+}
