@@ -2193,6 +2193,101 @@ column:
 	VZEROUPPER
 	RET
 
+TEXT ·sweepWinogradPoolAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	VBROADCASTSS (sweep_scalars+0)(AX), Y0
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+1*operand__size+operand_down)(AX), R9
+	SHLQ $2, R9
+	MOVQ (sweep_operands+1*operand__size+operand_across)(AX), R10
+	SHLQ $2, R10
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R12
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	LEAQ (R8)(R9*1), R11
+	VMOVUPS (R11)(R10*1), Y1
+	VMOVUPS (R11)(R10*2), Y2
+	VSUBPS Y2, Y1, Y3
+	LEAQ (R11)(R10*1), BX
+	VMOVUPS (BX)(R10*2), Y4
+	VADDPS Y4, Y3, Y5
+	VADDPS Y2, Y1, Y3
+	VMOVUPS 0(R11), Y1
+	VADDPS Y1, Y3, Y2
+	LEAQ (R8)(R9*2), R11
+	VMOVUPS (R11)(R10*1), Y1
+	VMOVUPS (R11)(R10*2), Y3
+	VSUBPS Y3, Y1, Y4
+	LEAQ (R11)(R10*1), BX
+	VMOVUPS (BX)(R10*2), Y6
+	VADDPS Y6, Y4, Y7
+	VADDPS Y3, Y1, Y4
+	VMOVUPS 0(R11), Y1
+	VADDPS Y1, Y4, Y3
+	VSUBPS Y7, Y5, Y1
+	LEAQ (R8)(R9*1), BX
+	LEAQ (BX)(R9*2), R11
+	VMOVUPS (R11)(R10*1), Y4
+	VMOVUPS (R11)(R10*2), Y6
+	VSUBPS Y6, Y4, Y8
+	LEAQ (R11)(R10*1), BX
+	VMOVUPS (BX)(R10*2), Y9
+	VADDPS Y9, Y8, Y10
+	VADDPS Y6, Y4, Y8
+	VMOVUPS 0(R11), Y4
+	VADDPS Y4, Y8, Y6
+	VADDPS Y10, Y1, Y4
+	VMOVUPS 0(R12), Y1
+	VADDPS Y1, Y4, Y8
+	VSUBPS Y3, Y2, Y4
+	VADDPS Y6, Y4, Y9
+	VADDPS Y1, Y9, Y4
+	VADDPS Y7, Y5, Y6
+	VMOVUPS (R8)(R10*1), Y5
+	VMOVUPS (R8)(R10*2), Y7
+	VSUBPS Y7, Y5, Y9
+	LEAQ (R8)(R10*1), BX
+	VMOVUPS (BX)(R10*2), Y10
+	VADDPS Y10, Y9, Y11
+	VADDPS Y7, Y5, Y9
+	VMOVUPS 0(R8), Y5
+	VADDPS Y5, Y9, Y7
+	VADDPS Y11, Y6, Y5
+	VADDPS Y1, Y5, Y6
+	VADDPS Y3, Y2, Y5
+	VADDPS Y7, Y5, Y2
+	VADDPS Y1, Y2, Y3
+	VMAXPS Y3, Y6, Y1
+	VMAXPS Y1, Y4, Y2
+	VMAXPS Y2, Y8, Y1
+	VMAXPS Y1, Y0, Y2
+	VMOVUPS Y2, 0(DI)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	LEAQ 32(R12), R12
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R12)(BX*1), R12
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
 TEXT ·sweepWinogradOutputGradAVX2(SB), NOSPLIT, $0-8
 	MOVQ s+0(FP), AX
 	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI

@@ -2901,6 +2901,101 @@ column:
 	VZEROUPPER
 	RET
 
+TEXT ·sweepWinogradPoolAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	VBROADCASTSS (sweep_scalars+0)(AX), Z0
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+1*operand__size+operand_down)(AX), R9
+	SHLQ $2, R9
+	MOVQ (sweep_operands+1*operand__size+operand_across)(AX), R10
+	SHLQ $2, R10
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R12
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	LEAQ (R8)(R9*1), R11
+	VMOVUPS (R11)(R10*1), Z1
+	VMOVUPS (R11)(R10*2), Z2
+	VSUBPS Z2, Z1, Z3
+	LEAQ (R11)(R10*1), BX
+	VMOVUPS (BX)(R10*2), Z4
+	VADDPS Z4, Z3, Z5
+	VADDPS Z2, Z1, Z3
+	VMOVUPS 0(R11), Z1
+	VADDPS Z1, Z3, Z2
+	LEAQ (R8)(R9*2), R11
+	VMOVUPS (R11)(R10*1), Z1
+	VMOVUPS (R11)(R10*2), Z3
+	VSUBPS Z3, Z1, Z4
+	LEAQ (R11)(R10*1), BX
+	VMOVUPS (BX)(R10*2), Z6
+	VADDPS Z6, Z4, Z7
+	VADDPS Z3, Z1, Z4
+	VMOVUPS 0(R11), Z1
+	VADDPS Z1, Z4, Z3
+	VSUBPS Z7, Z5, Z1
+	LEAQ (R8)(R9*1), BX
+	LEAQ (BX)(R9*2), R11
+	VMOVUPS (R11)(R10*1), Z4
+	VMOVUPS (R11)(R10*2), Z6
+	VSUBPS Z6, Z4, Z8
+	LEAQ (R11)(R10*1), BX
+	VMOVUPS (BX)(R10*2), Z9
+	VADDPS Z9, Z8, Z10
+	VADDPS Z6, Z4, Z8
+	VMOVUPS 0(R11), Z4
+	VADDPS Z4, Z8, Z6
+	VADDPS Z10, Z1, Z4
+	VMOVUPS 0(R12), Z1
+	VADDPS Z1, Z4, Z8
+	VSUBPS Z3, Z2, Z4
+	VADDPS Z6, Z4, Z9
+	VADDPS Z1, Z9, Z4
+	VADDPS Z7, Z5, Z6
+	VMOVUPS (R8)(R10*1), Z5
+	VMOVUPS (R8)(R10*2), Z7
+	VSUBPS Z7, Z5, Z9
+	LEAQ (R8)(R10*1), BX
+	VMOVUPS (BX)(R10*2), Z10
+	VADDPS Z10, Z9, Z11
+	VADDPS Z7, Z5, Z9
+	VMOVUPS 0(R8), Z5
+	VADDPS Z5, Z9, Z7
+	VADDPS Z11, Z6, Z5
+	VADDPS Z1, Z5, Z6
+	VADDPS Z3, Z2, Z5
+	VADDPS Z7, Z5, Z2
+	VADDPS Z1, Z2, Z3
+	VMAXPS Z3, Z6, Z1
+	VMAXPS Z1, Z4, Z2
+	VMAXPS Z2, Z8, Z1
+	VMAXPS Z1, Z0, Z2
+	VMOVUPS Z2, 0(DI)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	LEAQ 64(R12), R12
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R12)(BX*1), R12
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
 TEXT ·sweepWinogradOutputGradAVX512(SB), NOSPLIT, $0-8
 	MOVQ s+0(FP), AX
 	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI

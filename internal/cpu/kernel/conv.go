@@ -13,7 +13,7 @@ type Conv struct {
 
 // bandLen is the number of outputs that should stay in the first-level cache
 // between a direct convolution and its pool.
-const bandLen = 4096
+const bandLen = 6144
 
 // NewConv plans a convolution. With relu, a ReLU comes last.
 func NewConv(s ConvShape, relu bool) *Conv {
@@ -85,7 +85,12 @@ func (c *Conv) sample(y, choice, frame, packed, scratch []float32) {
 			work = y[top*c.outW*c.Out:]
 		}
 		if c.winograd {
-			c.tiles.forward(work, x, packed, bias, rows/2, scratch)
+			c.tiles.multiply(x, packed, rows/2, scratch)
+			if c.Pool && choice == nil {
+				c.tiles.pooledOutput(y[top*c.outW/4*c.Out:], bias, floorOf(c.relu), rows/2, scratch)
+				continue
+			}
+			c.tiles.output(work, bias, rows/2, scratch)
 		} else {
 			p := c.direct
 			p.c, p.start.data = matrix{work, c.paddedOut}, bias

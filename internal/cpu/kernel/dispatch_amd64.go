@@ -88,6 +88,8 @@ func (s *sweep) vector(op sweepOp) {
 			sweepWinogradWeightsAVX512(s)
 		case opWinogradOutput:
 			sweepWinogradOutputAVX512(s)
+		case opWinogradPool:
+			sweepWinogradPoolAVX512(s)
 		case opWinogradOutputGrad:
 			sweepWinogradOutputGradAVX512(s)
 		case opWinogradWeightGrad:
@@ -155,6 +157,8 @@ func (s *sweep) vector(op sweepOp) {
 			sweepWinogradWeightsAVX2(s)
 		case opWinogradOutput:
 			sweepWinogradOutputAVX2(s)
+		case opWinogradPool:
+			sweepWinogradPoolAVX2(s)
 		case opWinogradOutputGrad:
 			sweepWinogradOutputGradAVX2(s)
 		case opWinogradWeightGrad:
@@ -297,6 +301,9 @@ func sweepWinogradWeightsAVX512(s *sweep)
 func sweepWinogradOutputAVX512(s *sweep)
 
 //go:noescape
+func sweepWinogradPoolAVX512(s *sweep)
+
+//go:noescape
 func sweepWinogradOutputGradAVX512(s *sweep)
 
 //go:noescape
@@ -402,6 +409,9 @@ func sweepWinogradWeightsAVX2(s *sweep)
 
 //go:noescape
 func sweepWinogradOutputAVX2(s *sweep)
+
+//go:noescape
+func sweepWinogradPoolAVX2(s *sweep)
 
 //go:noescape
 func sweepWinogradOutputGradAVX2(s *sweep)

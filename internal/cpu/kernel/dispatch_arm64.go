@@ -78,6 +78,8 @@ func (s *sweep) vector(op sweepOp) {
 			sweepWinogradWeightsNEON(s)
 		case opWinogradOutput:
 			sweepWinogradOutputNEON(s)
+		case opWinogradPool:
+			sweepWinogradPoolNEON(s)
 		case opWinogradOutputGrad:
 			sweepWinogradOutputGradNEON(s)
 		case opWinogradWeightGrad:
@@ -201,6 +203,9 @@ func sweepWinogradWeightsNEON(s *sweep)
 
 //go:noescape
 func sweepWinogradOutputNEON(s *sweep)
+
+//go:noescape
+func sweepWinogradPoolNEON(s *sweep)
 
 //go:noescape
 func sweepWinogradOutputGradNEON(s *sweep)

@@ -2289,6 +2289,117 @@ column:
 	CBNZ R2, row
 	RET
 
+TEXT ·sweepWinogradPoolNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	ADD $((sweep_scalars+0)), R0, R14
+	VLD1R (R14), [V0.S4]
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD (sweep_operands+1*operand__size+operand_down)(R0), R7
+	LSL $2, R7
+	MOVD (sweep_operands+1*operand__size+operand_across)(R0), R8
+	LSL $2, R8
+	MOVD (sweep_operands+2*operand__size+operand_data)(R0), R10
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	ADD R7<<0, R6, R9
+	ADD R8<<0, R9, R14
+	FMOVQ (R14), F1
+	ADD R8<<1, R9, R14
+	FMOVQ (R14), F2
+	WORD $0x4ea2d423 // fsub v3, v1, v2
+	ADD R8<<0, R9, R1
+	ADD R8<<1, R1, R14
+	FMOVQ (R14), F4
+	WORD $0x4e24d465 // fadd v5, v3, v4
+	WORD $0x4e22d423 // fadd v3, v1, v2
+	FMOVQ 0(R9), F1
+	WORD $0x4e21d462 // fadd v2, v3, v1
+	ADD R7<<1, R6, R9
+	ADD R8<<0, R9, R14
+	FMOVQ (R14), F1
+	ADD R8<<1, R9, R14
+	FMOVQ (R14), F3
+	WORD $0x4ea3d424 // fsub v4, v1, v3
+	ADD R8<<0, R9, R1
+	ADD R8<<1, R1, R14
+	FMOVQ (R14), F6
+	WORD $0x4e26d487 // fadd v7, v4, v6
+	WORD $0x4e23d424 // fadd v4, v1, v3
+	FMOVQ 0(R9), F1
+	WORD $0x4e21d483 // fadd v3, v4, v1
+	WORD $0x4ea7d4a1 // fsub v1, v5, v7
+	ADD R7<<0, R6, R1
+	ADD R7<<1, R1, R9
+	ADD R8<<0, R9, R14
+	FMOVQ (R14), F4
+	ADD R8<<1, R9, R14
+	FMOVQ (R14), F6
+	WORD $0x4ea6d488 // fsub v8, v4, v6
+	ADD R8<<0, R9, R1
+	ADD R8<<1, R1, R14
+	FMOVQ (R14), F9
+	WORD $0x4e29d50a // fadd v10, v8, v9
+	WORD $0x4e26d488 // fadd v8, v4, v6
+	FMOVQ 0(R9), F4
+	WORD $0x4e24d506 // fadd v6, v8, v4
+	WORD $0x4e2ad424 // fadd v4, v1, v10
+	FMOVQ 0(R10), F1
+	WORD $0x4e21d488 // fadd v8, v4, v1
+	WORD $0x4ea3d444 // fsub v4, v2, v3
+	WORD $0x4e26d489 // fadd v9, v4, v6
+	WORD $0x4e21d524 // fadd v4, v9, v1
+	WORD $0x4e27d4a6 // fadd v6, v5, v7
+	ADD R8<<0, R6, R14
+	FMOVQ (R14), F5
+	ADD R8<<1, R6, R14
+	FMOVQ (R14), F7
+	WORD $0x4ea7d4a9 // fsub v9, v5, v7
+	ADD R8<<0, R6, R1
+	ADD R8<<1, R1, R14
+	FMOVQ (R14), F10
+	WORD $0x4e2ad52b // fadd v11, v9, v10
+	WORD $0x4e27d4a9 // fadd v9, v5, v7
+	FMOVQ 0(R6), F5
+	WORD $0x4e25d527 // fadd v7, v9, v5
+	WORD $0x4e2bd4c5 // fadd v5, v6, v11
+	WORD $0x4e21d4a6 // fadd v6, v5, v1
+	WORD $0x4e23d445 // fadd v5, v2, v3
+	WORD $0x4e27d4a2 // fadd v2, v5, v7
+	WORD $0x4e21d443 // fadd v3, v2, v1
+	WORD $0x6ea3e4c1 // fcmgt v1, v6, v3
+	VBSL V3.B16, V6.B16, V1.B16
+	WORD $0x6ea1e482 // fcmgt v2, v4, v1
+	VBSL V1.B16, V4.B16, V2.B16
+	WORD $0x6ea2e501 // fcmgt v1, v8, v2
+	VBSL V2.B16, V8.B16, V1.B16
+	WORD $0x6ea1e402 // fcmgt v2, v0, v1
+	VBSL V1.B16, V0.B16, V2.B16
+	FMOVQ F2, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $(16), R10, R10
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	MOVD (sweep_operands+2*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R10, R10
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·sweepWinogradOutputGradNEON(SB), NOSPLIT, $0-8
 	MOVD s+0(FP), R0
 	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5

@@ -63,6 +63,7 @@ const (
 	opWinogradInput
 	opWinogradWeights
 	opWinogradOutput
+	opWinogradPool
 	opWinogradOutputGrad
 	opWinogradWeightGrad
 	sweepOps
@@ -100,6 +101,7 @@ var sides = [sweepOps][]int{
 	opWinogradInput:      {4, 4},
 	opWinogradWeights:    {4, 3},
 	opWinogradOutput:     {2, 4, 1},
+	opWinogradPool:       {1, 4, 1},
 	opWinogradOutputGrad: {4, 2},
 	opWinogradWeightGrad: {3, 4},
 }

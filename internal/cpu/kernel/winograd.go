@@ -94,8 +94,8 @@ func (w *winograd) transformInput(inputs, frame []float32, rows int) {
 	}
 }
 
-// forward convolves the first rows of tiles of a frame.
-func (w *winograd) forward(y, frame, packed, bias []float32, rows int, scratch []float32) {
+// multiply leaves in scratch the points of the output for the first rows of tiles of a frame.
+func (w *winograd) multiply(frame, packed []float32, rows int, scratch []float32) {
 	inputs, outputs := w.inputs.of(scratch), w.outputs.of(scratch)
 	w.transformInput(inputs, frame, rows)
 	product{
@@ -103,6 +103,20 @@ func (w *winograd) forward(y, frame, packed, bias []float32, rows int, scratch [
 		rows: w.tileOffsets[:rows*w.across], depth: w.channelOffsets, width: w.paddedOut,
 		repeats: points - 1, aStep: w.inPlane, bStep: w.weightPlane, cStep: w.outPlane,
 	}.run()
+}
+
+// pooledOutput turns those points into pooled outputs. A tile is a pool's window.
+func (w *winograd) pooledOutput(y, bias []float32, floor float32, rows int, scratch []float32) {
+	s := sweep{rows: rows * w.across, width: w.out}
+	s.operands[0] = operand{data: y, stride: w.out}
+	s.operands[1] = planes(w.outputs.of(scratch), w.paddedOut, w.outPlane)
+	s.operands[2].data, s.scalars[0] = bias, floor
+	s.spill(opWinogradPool)
+}
+
+// output turns those points into outputs.
+func (w *winograd) output(y, bias []float32, rows int, scratch []float32) {
+	outputs := w.outputs.of(scratch)
 	s := sweep{rows: w.across, width: w.paddedOut}
 	s.operands[2].data = bias
 	for i := range rows {
@@ -130,9 +144,9 @@ func (w *winograd) addGradient(sums, frame, dy, scratch []float32) {
 	}
 }
 
-// winograd is the twin of the transforms. Each takes the squares of operand 1
-// to those of operand 0, along the rows first and then down the columns.
-// opWinogradOutput then adds operand 2, the bias.
+// winograd is the twin of the transforms, which take the squares of operand 1 to
+// those of operand 0. opWinogradOutput adds operand 2, the bias. opWinogradPool
+// does the same, and then as opPool.
 func (r row) winograd(op sweepOp) {
 	to, from := sides[op][0], sides[op][1]
 	var src, dst [4][4][]float32
@@ -144,22 +158,32 @@ func (r row) winograd(op sweepOp) {
 	}
 	for c := range r.width - r.from {
 		var square [4][4]float32
-		for i := range from {
-			for j := range from {
-				square[i][j] = src[i][j][c]
-			}
-			square[i] = transform(op, square[i])
+		for i := range from * from {
+			square[i/from][i%from] = src[i/from][i%from][c]
 		}
-		for j := range to {
-			column := transform(op, [4]float32{square[0][j], square[1][j], square[2][j], square[3][j]})
-			for i, value := range column[:to] {
-				if op == opWinogradOutput {
-					value += r.at(2)[c]
-				}
-				dst[i][j][c] = value
+		square = transformRowsAndTurn(op, transformRowsAndTurn(op, square))
+		if op == opWinogradOutput || op == opWinogradPool {
+			for i := range 4 {
+				square[i/2][i%2] += r.at(2)[c]
 			}
+		}
+		if op == opWinogradPool {
+			best := larger(square[1][1], larger(square[1][0], larger(square[0][1], square[0][0])))
+			square[0][0] = larger(r.scalars[0], best)
+		}
+		for i := range to * to {
+			dst[i/to][i%to][c] = square[i/to][i%to]
 		}
 	}
+}
+
+func transformRowsAndTurn(op sweepOp, square [4][4]float32) (turned [4][4]float32) {
+	for i, row := range square {
+		for j, value := range transform(op, row) {
+			turned[j][i] = value
+		}
+	}
+	return turned
 }
 
 // transform is a Winograd transform along one axis. The last point has the
@@ -171,7 +195,7 @@ func transform(op sweepOp, v [4]float32) [4]float32 {
 		return [4]float32{v[0] - v[2], v[1] + v[2], v[2] - v[1], v[3] - v[1]}
 	case opWinogradWeights:
 		return [4]float32{v[0], half(v[0] + v[2] + v[1]), half(v[0] + v[2] - v[1]), v[2]}
-	case opWinogradOutput:
+	case opWinogradOutput, opWinogradPool:
 		return [4]float32{v[1] + v[2] + v[0], v[1] - v[2] + v[3]}
 	case opWinogradOutputGrad:
 		return [4]float32{v[0], v[0] + v[1], v[0] - v[1], v[1]}

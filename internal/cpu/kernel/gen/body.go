@@ -57,6 +57,16 @@ func (b *body) tap(operand, i, j int) *node {
 	return memo(b.loads, place, &node{op: opLoad, tap: place})
 }
 
+func (b *body) square(operand, side int) [][]*node {
+	square := make([][]*node, side)
+	for i := range square {
+		for j := range side {
+			square[i] = append(square[i], b.tap(operand, i, j))
+		}
+	}
+	return square
+}
+
 func (b *body) set(operand int, value *node) { b.setTap(operand, 0, 0, value) }
 
 func (b *body) setTap(operand, i, j int, value *node) {

@@ -33,17 +33,17 @@ var sweeps = []sweep{
 		b.set(0, fma(b.scalar(0), momentum, b.get(0)))
 	}},
 	{"Pool", func(b *body) {
-		best, _ := winner(b, 1)
+		best, _ := winner(b, b.square(1, 2))
 		b.set(0, larger(b.scalar(0), best))
 	}},
 	{"PoolChoice", func(b *body) {
-		best, place := winner(b, 1)
+		best, place := winner(b, b.square(1, 2))
 		b.set(0, larger(b.scalar(0), best))
 		b.set(2, place)
 	}},
 	{"Unpool", func(b *body) { unpool(b, b.get(2)) }},
 	{"PoolGrad", func(b *body) {
-		_, place := winner(b, 2)
+		_, place := winner(b, b.square(2, 2))
 		unpool(b, place)
 	}},
 	{"AddSquares", func(b *body) {
@@ -72,6 +72,10 @@ var sweeps = []sweep{
 		}))
 	}},
 	{"WinogradOutput", func(b *body) { b.setSquare(0, winogradOutput(b)) }},
+	{"WinogradPool", func(b *body) {
+		best, _ := winner(b, winogradOutput(b))
+		b.set(0, larger(b.scalar(0), best))
+	}},
 	{"WinogradOutputGrad", func(b *body) {
 		b.setSquare(0, transform(b, 2, func(v []*node) []*node {
 			return []*node{v[0], add(v[0], v[1]), sub(v[0], v[1]), v[1]}
@@ -99,11 +103,11 @@ func adam(b *body) {
 	b.set(0, fma(minusRate, div(m, add(sqrt(v), epsilon)), b.get(0)))
 }
 
-// winner returns the first maximum of an operand's square, and its place.
-func winner(b *body, operand int) (best, place *node) {
-	best, place = b.tap(operand, 0, 0), b.constant(0)
+// winner returns the first maximum of a 2x2 square, and its place.
+func winner(b *body, square [][]*node) (best, place *node) {
+	best, place = square[0][0], b.constant(0)
 	for p := 1; p < 4; p++ {
-		x := b.tap(operand, p/2, p%2)
+		x := square[p/2][p%2]
 		best, place = larger(x, best), ifGreater(x, best, b.constant(float32(p)), place)
 	}
 	return best, place
@@ -131,12 +135,7 @@ func winogradOutput(b *body) [][]*node {
 
 // transform applies f to the rows of operand 1's square, and then to the columns.
 func transform(b *body, side int, f func([]*node) []*node) [][]*node {
-	square := make([][]*node, side)
-	for j := range square {
-		for i := range side {
-			square[j] = append(square[j], b.tap(1, j, i))
-		}
-	}
+	square := b.square(1, side)
 	for pass := range 2 {
 		var turned [][]*node
 		for _, row := range square {
