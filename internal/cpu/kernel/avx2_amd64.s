@@ -45,6 +45,99 @@ repeat:
 	MOVQ CX, rows-48(SP)
 	MOVQ (product_rows+8)(AX), CX
 	MOVQ CX, left-56(SP)
+	MOVBLZX product_pool(AX), CX
+	CMPQ CX, $1
+	JLT plain
+tilePooled4:
+	MOVQ left-56(SP), AX
+	CMPQ AX, $4
+	JLT donePooled4
+	LEAQ -4(AX), AX
+	MOVQ AX, left-56(SP)
+	MOVQ p+0(FP), AX
+	MOVQ (product_depth+8)(AX), R14
+	NEGQ R14
+	MOVQ (product_start+8)(AX), BX
+	CMPQ BX, $1
+	JLT zeroPooled4
+	MOVQ start-40(SP), BX
+	MOVQ (product_start+matrix_stride)(AX), CX
+	VMOVUPS 0(BX), Y0
+	VMOVUPS 32(BX), Y1
+	LEAQ (BX)(CX*4), BX
+	VMOVUPS 0(BX), Y2
+	VMOVUPS 32(BX), Y3
+	LEAQ (BX)(CX*4), BX
+	VMOVUPS 0(BX), Y4
+	VMOVUPS 32(BX), Y5
+	LEAQ (BX)(CX*4), BX
+	VMOVUPS 0(BX), Y6
+	VMOVUPS 32(BX), Y7
+	LEAQ (BX)(CX*4), BX
+	MOVQ BX, start-40(SP)
+	JMP startedPooled4
+zeroPooled4:
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+startedPooled4:
+	MOVQ rows-48(SP), R13
+	MOVQ a-16(SP), R12
+	MOVL 0(R13), AX
+	LEAQ (R12)(AX*4), AX
+	MOVL 4(R13), BX
+	LEAQ (R12)(BX*4), BX
+	MOVL 8(R13), CX
+	LEAQ (R12)(CX*4), CX
+	MOVL 12(R13), DX
+	LEAQ (R12)(DX*4), DX
+	LEAQ 16(R13), R13
+	MOVQ R13, rows-48(SP)
+	MOVQ b-24(SP), R12
+	PCALIGN $32
+depthPooled4:
+	MOVL (R15)(R14*4), R13
+	VMOVUPS 0(R12), Y8
+	VMOVUPS 32(R12), Y9
+	LEAQ (R12)(R11*1), R12
+	VBROADCASTSS (AX)(R13*4), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y10, Y1
+	VBROADCASTSS (BX)(R13*4), Y11
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y9, Y11, Y3
+	VBROADCASTSS (CX)(R13*4), Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y5
+	VBROADCASTSS (DX)(R13*4), Y11
+	VFMADD231PS Y8, Y11, Y6
+	VFMADD231PS Y9, Y11, Y7
+	ADDQ $1, R14
+	JNE depthPooled4
+	MOVQ p+0(FP), AX
+	VBROADCASTSS product_floor(AX), Y8
+	VMAXPS Y0, Y2, Y9
+	VMAXPS Y9, Y4, Y0
+	VMAXPS Y0, Y6, Y9
+	VMAXPS Y9, Y8, Y0
+	VMAXPS Y1, Y3, Y9
+	VMAXPS Y9, Y5, Y1
+	VMAXPS Y1, Y7, Y9
+	VMAXPS Y9, Y8, Y1
+	MOVQ c-32(SP), BX
+	MOVQ (product_c+matrix_stride)(AX), CX
+	VMOVUPS Y0, 0(BX)
+	VMOVUPS Y1, 32(BX)
+	LEAQ (BX)(CX*4), BX
+	MOVQ BX, c-32(SP)
+	JMP tilePooled4
+donePooled4:
+plain:
 tile6:
 	MOVQ left-56(SP), AX
 	CMPQ AX, $6

@@ -7,6 +7,7 @@ type Conv struct {
 	relu              bool
 	band              int // rows of output that are computed at a time
 	direct            product
+	pooled            product // where it has rows, it does all the work unless choices are wanted
 	tiles             winograd
 	input, work, bias region
 }
@@ -25,6 +26,13 @@ func NewConv(s ConvShape, relu bool) *Conv {
 	} else {
 		c.band = min(c.workH, max(2, bandLen/(c.workW*c.paddedOut)&^1))
 		c.direct = product{rows: c.patches(c.band), depth: c.taps(), width: c.paddedOut}
+	}
+	if s.Pool && !c.winograd && c.paddedOut == s.Out && len(c.direct.depth) <= depthBlock {
+		c.pooled = product{depth: c.direct.depth, width: s.Out, pool: true, floor: floorOf(relu)}
+		windows, places := c.windows()
+		for i := range 4 * len(windows) {
+			c.pooled.rows = append(c.pooled.rows, windows[i/4]+places[i%4])
+		}
 	}
 	if s.Pool || c.paddedOut != s.Out || c.workH != c.outH || c.workW != c.outW {
 		c.work = c.reserve(c.band * c.workW * c.paddedOut)
@@ -78,6 +86,11 @@ func (c *Conv) prepare(bias, scratch []float32) {
 // past the last, since values that those will replace may spill into them.
 func (c *Conv) sample(y, choice, frame, packed, scratch []float32) {
 	bias, staged := c.bias.of(scratch), c.work.of(scratch)
+	if p := c.pooled; p.rows != nil && choice == nil {
+		p.c, p.start.data, p.a, p.b = matrix{y, c.Out}, bias, frame, matrix{packed, c.Out}
+		p.run()
+		return
+	}
 	for top := 0; top < c.workH; top += c.band {
 		rows := min(c.band, c.workH-top)
 		work, x := staged, frame[top*c.StrideH*c.frameW*c.In:]

@@ -87,6 +87,13 @@ func (g *geometry) patches(rows int) []int32 {
 	return grid(rows, g.StrideH*g.frameW*g.In, g.workW, g.StrideW*g.In)
 }
 
+// windows returns the offset in the frame of the first patch of each pool window,
+// and the offsets from there to its four patches.
+func (g *geometry) windows() (firsts, places []int32) {
+	down, across := g.StrideH*g.frameW*g.In, g.StrideW*g.In
+	return grid(g.outH/2, 2*down, g.outW/2, 2*across), grid(2, down, 2, across)
+}
+
 // unpool spreads sample n of a pooled gradient over dst, an image of outH by
 // outW pixels that lie pitch apart.
 func (g *geometry) unpool(dst []float32, pitch int, dy, choice []float32, n int) {

@@ -45,6 +45,152 @@ repeat:
 	MOVD R2, rows-48(SP)
 	MOVD (product_rows+8)(R0), R2
 	MOVD R2, left-56(SP)
+	MOVBU product_pool(R0), R2
+	CMP $1, R2
+	BLT plain
+tilePooled4:
+	MOVD left-56(SP), R0
+	CMP $4, R0
+	BLT donePooled4
+	ADD $(-4), R0, R0
+	MOVD R0, left-56(SP)
+	MOVD p+0(FP), R0
+	MOVD (product_depth+8)(R0), R12
+	NEG R12, R12
+	MOVD (product_start+8)(R0), R1
+	CMP $1, R1
+	BLT zeroPooled4
+	MOVD start-40(SP), R1
+	MOVD (product_start+matrix_stride)(R0), R2
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	FMOVQ 32(R1), F2
+	FMOVQ 48(R1), F3
+	ADD R2<<2, R1, R1
+	FMOVQ 0(R1), F4
+	FMOVQ 16(R1), F5
+	FMOVQ 32(R1), F6
+	FMOVQ 48(R1), F7
+	ADD R2<<2, R1, R1
+	FMOVQ 0(R1), F8
+	FMOVQ 16(R1), F9
+	FMOVQ 32(R1), F10
+	FMOVQ 48(R1), F11
+	ADD R2<<2, R1, R1
+	FMOVQ 0(R1), F12
+	FMOVQ 16(R1), F13
+	FMOVQ 32(R1), F14
+	FMOVQ 48(R1), F15
+	ADD R2<<2, R1, R1
+	MOVD R1, start-40(SP)
+	JMP startedPooled4
+zeroPooled4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+startedPooled4:
+	MOVD rows-48(SP), R11
+	MOVD a-16(SP), R10
+	MOVWU 0(R11), R0
+	ADD R0<<2, R10, R0
+	MOVWU 4(R11), R1
+	ADD R1<<2, R10, R1
+	MOVWU 8(R11), R2
+	ADD R2<<2, R10, R2
+	MOVWU 12(R11), R3
+	ADD R3<<2, R10, R3
+	ADD $(16), R11, R11
+	MOVD R11, rows-48(SP)
+	MOVD b-24(SP), R10
+	PCALIGN $32
+depthPooled4:
+	MOVWU (R13)(R12<<2), R11
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	FMOVQ 48(R10), F19
+	ADD R9<<0, R10, R10
+	FMOVS (R0)(R11<<2), F20
+	WORD $0x4f941200 // fmla by lane 0: v0, v16, v20
+	WORD $0x4f941221 // fmla by lane 0: v1, v17, v20
+	WORD $0x4f941242 // fmla by lane 0: v2, v18, v20
+	WORD $0x4f941263 // fmla by lane 0: v3, v19, v20
+	FMOVS (R1)(R11<<2), F21
+	WORD $0x4f951204 // fmla by lane 0: v4, v16, v21
+	WORD $0x4f951225 // fmla by lane 0: v5, v17, v21
+	WORD $0x4f951246 // fmla by lane 0: v6, v18, v21
+	WORD $0x4f951267 // fmla by lane 0: v7, v19, v21
+	FMOVS (R2)(R11<<2), F20
+	WORD $0x4f941208 // fmla by lane 0: v8, v16, v20
+	WORD $0x4f941229 // fmla by lane 0: v9, v17, v20
+	WORD $0x4f94124a // fmla by lane 0: v10, v18, v20
+	WORD $0x4f94126b // fmla by lane 0: v11, v19, v20
+	FMOVS (R3)(R11<<2), F21
+	WORD $0x4f95120c // fmla by lane 0: v12, v16, v21
+	WORD $0x4f95122d // fmla by lane 0: v13, v17, v21
+	WORD $0x4f95124e // fmla by lane 0: v14, v18, v21
+	WORD $0x4f95126f // fmla by lane 0: v15, v19, v21
+	ADD $1, R12
+	CBNZ R12, depthPooled4
+	MOVD p+0(FP), R0
+	ADD $(product_floor), R0, R14
+	VLD1R (R14), [V16.S4]
+	WORD $0x6ea0e491 // fcmgt v17, v4, v0
+	VBSL V0.B16, V4.B16, V17.B16
+	WORD $0x6eb1e500 // fcmgt v0, v8, v17
+	VBSL V17.B16, V8.B16, V0.B16
+	WORD $0x6ea0e591 // fcmgt v17, v12, v0
+	VBSL V0.B16, V12.B16, V17.B16
+	WORD $0x6eb1e600 // fcmgt v0, v16, v17
+	VBSL V17.B16, V16.B16, V0.B16
+	WORD $0x6ea1e4b1 // fcmgt v17, v5, v1
+	VBSL V1.B16, V5.B16, V17.B16
+	WORD $0x6eb1e521 // fcmgt v1, v9, v17
+	VBSL V17.B16, V9.B16, V1.B16
+	WORD $0x6ea1e5b1 // fcmgt v17, v13, v1
+	VBSL V1.B16, V13.B16, V17.B16
+	WORD $0x6eb1e601 // fcmgt v1, v16, v17
+	VBSL V17.B16, V16.B16, V1.B16
+	WORD $0x6ea2e4d1 // fcmgt v17, v6, v2
+	VBSL V2.B16, V6.B16, V17.B16
+	WORD $0x6eb1e542 // fcmgt v2, v10, v17
+	VBSL V17.B16, V10.B16, V2.B16
+	WORD $0x6ea2e5d1 // fcmgt v17, v14, v2
+	VBSL V2.B16, V14.B16, V17.B16
+	WORD $0x6eb1e602 // fcmgt v2, v16, v17
+	VBSL V17.B16, V16.B16, V2.B16
+	WORD $0x6ea3e4f1 // fcmgt v17, v7, v3
+	VBSL V3.B16, V7.B16, V17.B16
+	WORD $0x6eb1e563 // fcmgt v3, v11, v17
+	VBSL V17.B16, V11.B16, V3.B16
+	WORD $0x6ea3e5f1 // fcmgt v17, v15, v3
+	VBSL V3.B16, V15.B16, V17.B16
+	WORD $0x6eb1e603 // fcmgt v3, v16, v17
+	VBSL V17.B16, V16.B16, V3.B16
+	MOVD c-32(SP), R1
+	MOVD (product_c+matrix_stride)(R0), R2
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD R2<<2, R1, R1
+	MOVD R1, c-32(SP)
+	JMP tilePooled4
+donePooled4:
+plain:
 tile6:
 	MOVD left-56(SP), R0
 	CMP $6, R0

@@ -61,6 +61,9 @@ func TestProductsMatchTheirTwin(t *testing.T) {
 				p.b.data = guardedCopy(t, random(rng, p.repeats*p.bStep+(depth-1)*p.b.stride+width))
 				p.c.data = guardedCopy(t, random(rng, p.repeats*p.cStep+(rows-1)*p.c.stride+width))
 				p.start = []matrix{{}, p.c, {random(rng, p.repeats*p.cStep+width), 0}}[rng.IntN(3)]
+				if p.pool = rows%4 == 0 && depth <= depthBlock && rng.IntN(3) > 0; p.pool {
+					p.start, p.floor = matrix{awkward(rng, p.repeats*p.cStep+width), 0}, floorOf(rows%8 == 0)
+				}
 				p.run()
 				return [][]float32{p.c.data}
 			})

@@ -12,13 +12,18 @@ import "math"
 type product struct {
 	c, start, b matrix // an empty start is zero; a start of stride 0 is a bias
 	a           []float32
-	rows, depth []int32 // ascending, and not empty
+	rows, depth []int32 // not empty, and each ends with its largest
 	width       int     // a multiple of lanes
 
 	// The product is done 1+repeats times, each operand moving on by its step.
 	// start moves with c.
 	repeats             int
 	aStep, bStep, cStep int
+
+	// With pool, each four rows make one row of c, as opPool would with this floor.
+	// start must then be a bias, and depth at most depthBlock long.
+	pool  bool
+	floor float32
 }
 
 // A matrix is a view whose row i begins at data[i*stride].
@@ -37,6 +42,9 @@ func (p product) run() {
 	last := len(p.rows) - 1
 	_ = p.a[p.repeats*p.aStep+int(p.rows[last])+int(p.depth[len(p.depth)-1])]
 	_ = p.b.data[p.repeats*p.bStep+(len(p.depth)-1)*p.b.stride+p.width-1]
+	if p.pool {
+		last /= 4
+	}
 	_ = p.c.data[p.repeats*p.cStep+last*p.c.stride+p.width-1]
 	if len(p.start.data) > 0 {
 		_ = p.start.data[p.repeats*p.cStep+last*p.start.stride+p.width-1]
@@ -57,22 +65,31 @@ func (p product) run() {
 
 func (p *product) twin() {
 	for n := 0; n <= p.repeats; n++ {
-		a, b := p.a[n*p.aStep:], p.b.from(n*p.bStep)
-		for i, row := range p.rows {
-			c := p.c.data[n*p.cStep+i*p.c.stride:][:p.width]
-			if len(p.start.data) == 0 {
-				clear(c)
-			} else {
-				copy(c, p.start.data[n*p.cStep+i*p.start.stride:])
-			}
-			for k, offset := range p.depth {
-				factor := a[row+offset]
-				for j, value := range b.data[k*b.stride:][:len(c)] {
-					c[j] = fma(factor, value, c[j])
+		for column := 0; column < p.width; column += lanes {
+			var window [4][lanes]float32
+			for i := range p.rows {
+				sums := p.chains(n, i, column)
+				if !p.pool {
+					copy(p.c.data[n*p.cStep+i*p.c.stride+column:], sums[:])
+				} else if window[i%4] = sums; i%4 == 3 {
+					c := p.c.data[n*p.cStep+i/4*p.c.stride+column:][:lanes]
+					pool(c, [4][]float32{window[0][:], window[1][:], window[2][:], window[3][:]}, nil, p.floor)
 				}
 			}
 		}
 	}
+}
+
+// chains returns some sums of row i of repeat n.
+func (p *product) chains(n, i, column int) (sums [lanes]float32) {
+	if len(p.start.data) > 0 {
+		copy(sums[:], p.start.data[n*p.cStep+i*p.start.stride+column:])
+	}
+	a, b := p.a[n*p.aStep+int(p.rows[i]):], p.b.data[n*p.bStep+column:]
+	for k, offset := range p.depth {
+		addScaled(sums[:], b[k*p.b.stride:], a[offset])
+	}
+	return sums
 }
 
 // grid returns the offsets of a height by width grid, row after row.

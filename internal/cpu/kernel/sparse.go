@@ -35,11 +35,11 @@ func suitsSparse(s ConvShape) bool {
 }
 
 func newSparse(g *geometry) *sparse {
-	down, across := g.StrideH*g.frameW*g.In, g.StrideW*g.In
+	windows, places := g.windows()
 	return &sparse{
 		width: g.In, taps: [9]int32(grid(3, g.frameW*g.In, 3, g.In)),
 		entries: make([]entry, g.outLen), counts: make([]int32, g.Out),
-		windows: grid(g.outH/2, 2*down, g.outW/2, 2*across), places: [4]int32(grid(2, down, 2, across)),
+		windows: windows, places: [4]int32(places),
 	}
 }
 

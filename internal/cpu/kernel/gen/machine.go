@@ -61,6 +61,7 @@ type machine interface {
 	put(to slot, src reg)
 	loadWord(dst reg, from mem)
 	loadInt32(dst reg, from mem)
+	loadByte(dst reg, from mem)
 	address(dst reg, of mem)
 	shift(r reg, left int) // right, if negative
 	negate(r reg)

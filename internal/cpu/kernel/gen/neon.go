@@ -45,6 +45,7 @@ func (n *neon) get(dst reg, from slot)      { n.emit("MOVD %s, R%d", from, dst) 
 func (n *neon) put(to slot, src reg)        { n.emit("MOVD R%d, %s", src, to) }
 func (n *neon) loadWord(dst reg, from mem)  { n.emit("MOVD %s, R%d", n.mem(from, 8), dst) }
 func (n *neon) loadInt32(dst reg, from mem) { n.emit("MOVWU %s, R%d", n.mem(from, 4), dst) }
+func (n *neon) loadByte(dst reg, from mem)  { n.emit("MOVBU %s, R%d", n.mem(from, 1), dst) }
 func (n *neon) negate(r reg)                { n.emit("NEG R%d, R%[1]d", r) }
 func (n *neon) clear(r reg)                 { n.emit("MOVD ZR, R%d", r) }
 func (n *neon) multiply(r, by reg)          { n.emit("MUL R%d, R%d", by, r) }

@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // The innermost loop of a product keeps a pointer to each row of a in the first
 // registers, and these in the last. Outside it, the first ones are temporaries.
@@ -63,8 +66,14 @@ func writeProduct(m machine, strip tile) {
 	m.loadWord(x, field(p, "(product_rows+8)"))
 	m.put(rowsLeft, x)
 
+	m.loadByte(x, field(p, "product_pool"))
+	m.jumpIfLess(x, 1, "plain")
+	for height := strip.heights[0] &^ 3; height > 0; height -= 4 {
+		writeTiles(m, height, strip.vectors, true)
+	}
+	t.label("plain") // a pool leaves no rows for these
 	for _, height := range strip.heights {
-		writeTiles(m, height, strip.vectors)
+		writeTiles(m, height, strip.vectors, false)
 	}
 
 	m.get(p, argument)
@@ -79,10 +88,15 @@ func writeProduct(m machine, strip tile) {
 }
 
 // writeTiles writes a loop that takes height rows at a time, while it can.
-func writeTiles(m machine, height, vectors int) {
+func writeTiles(m machine, height, vectors int, pool bool) {
 	t := m.target()
 	const p, pointer, stride = reg(0), reg(1), reg(2)
-	label := func(name string) string { return fmt.Sprint(name, height) }
+	label := func(name string) string {
+		if pool {
+			name += "Pooled"
+		}
+		return fmt.Sprint(name, height)
+	}
 	sums := make([][]vec, height)
 	for i := range sums {
 		sums[i] = consecutive(i*vectors, vectors)
@@ -122,6 +136,9 @@ func writeTiles(m machine, height, vectors int) {
 	writeChains(m, sums, label("depth"))
 
 	m.get(p, argument)
+	if pool {
+		sums = writePool(m, sums, field(p, "product_floor"))
+	}
 	eachSum("c", nextC, func(sum vec, to mem) { m.store(to, sum) })
 	m.jump(label("tile"))
 	t.label(label("done"))
@@ -153,6 +170,23 @@ func writeChains(m machine, sums [][]vec, label string) {
 		m.multiplyAdd(row, indexed(reg(i), offsetInA, 4), b, temps[i%2])
 	}
 	m.countdown(depthIndex, 1, label)
+}
+
+// writePool takes the maximum of each four rows, and returns the rows that hold them.
+func writePool(m machine, sums [][]vec, floorAt mem) (pooled [][]vec) {
+	floor := vec(len(sums) * len(sums[0]))
+	temp := floor + 1
+	m.splat(floor, floorAt)
+	for window := range slices.Chunk(sums, 4) {
+		for j, best := range window[0] {
+			m.compute(opLarger, temp, window[1][j], best)
+			m.compute(opLarger, best, window[2][j], temp)
+			m.compute(opLarger, temp, window[3][j], best)
+			m.compute(opLarger, best, floor, temp)
+		}
+		pooled = append(pooled, window[0])
+	}
+	return pooled
 }
 
 func consecutive(first, n int) []vec {

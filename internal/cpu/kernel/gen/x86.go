@@ -52,6 +52,7 @@ func (x *x86) get(dst reg, from slot)      { x.emit("MOVQ %s, %s", from, x86Regs
 func (x *x86) put(to slot, src reg)        { x.emit("MOVQ %s, %s", x86Regs[src], to) }
 func (x *x86) loadWord(dst reg, from mem)  { x.emit("MOVQ %s, %s", x.mem(from), x86Regs[dst]) }
 func (x *x86) loadInt32(dst reg, from mem) { x.emit("MOVL %s, %s", x.mem(from), x86Regs[dst]) }
+func (x *x86) loadByte(dst reg, from mem)  { x.emit("MOVBLZX %s, %s", x.mem(from), x86Regs[dst]) }
 func (x *x86) address(dst reg, of mem)     { x.emit("LEAQ %s, %s", x.mem(of), x86Regs[dst]) }
 func (x *x86) negate(r reg)                { x.emit("NEGQ %s", x86Regs[r]) }
 func (x *x86) clear(r reg)                 { x.emit("XORL %s, %[1]s", x86Regs[r]) }
