@@ -98,6 +98,9 @@ func (f *function) findReLU(n *node) {
 	if x := positivePart(n); x != nil && x == n.in[1] {
 		n.op, n.in = opReLU, []*node{x}
 	}
+	if n.is(backends.OpTypeMax) && n.in[1].isZero() && sameDims(n.in[0], n) {
+		n.op, n.in = opReLU, n.in[:1]
+	}
 }
 
 // findReLUGrad tests ReLU's result instead of its input, which then need not be kept.

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"math"
-	"slices"
 
 	"github.com/gomlx/gomlx/backends"
 
@@ -114,9 +113,8 @@ func (l *lowering) chain(n *node) tensor {
 	for _, in := range c.inputs {
 		if in.size < c.size {
 			period = max(period, in.size)
-		} else if !slices.ContainsFunc(c.inputs, func(other span) bool { return other.buffer == in.buffer && other != in }) {
-			dst.buffer.replaces = append(dst.buffer.replaces, in.buffer)
 		}
+		dst.buffer.mayReplace(in, c.inputs)
 	}
 	block := c.size
 	if len(c.links) > 1 {

@@ -133,10 +133,12 @@ func (l *lowering) norm(n *node, y, first, second *buffer) {
 			k.Train(y.data, first.data, second.data, in[0].floats(), in[1].floats(), in[2].floats(), in[3].floats())
 		})
 	case kindNormInfer:
+		y.mayReplace(in[0], in)
 		l.emit("batch norm", buffersOf(in...), []*buffer{y}, nil, func() {
 			k.Infer(y.data, in[0].floats(), in[1].floats(), in[2].floats(), in[4].floats(), in[5].floats(), in[3].floats())
 		})
 	default:
+		y.mayReplace(in[1], in)
 		l.emit("batch norm gradient", buffersOf(in...), []*buffer{y, first, second}, nil, func() {
 			k.Grad(y.data, first.data, second.data, in[0].floats(), in[1].floats(), in[2].floats(), in[3].floats(), in[4].floats())
 		})

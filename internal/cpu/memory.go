@@ -41,6 +41,15 @@ func (s span) floats() []float32 {
 	return s.buffer.data[s.offset : s.offset+s.size]
 }
 
+// mayReplace lets b be written over one of its step's inputs, element for
+// element, unless the step also reads that memory in another way.
+func (b *buffer) mayReplace(in span, inputs []span) {
+	overlaps := func(other span) bool { return other.buffer == in.buffer && other != in }
+	if in.size == b.size && in.buffer.size == b.size && !slices.ContainsFunc(inputs, overlaps) {
+		b.replaces = append(b.replaces, in.buffer)
+	}
+}
+
 // line is the number of floats in a cache line, and in the widest vector.
 const line = 16
 
@@ -110,7 +119,7 @@ func shareSlots(buffers []*buffer) []*slot {
 	for _, b := range buffers {
 		var s *slot
 		for _, old := range b.replaces {
-			if old.home == inArena && old.size == b.size && old.last == b.first {
+			if old.home == inArena && old.last == b.first {
 				s = slotOf[old]
 				break
 			}
