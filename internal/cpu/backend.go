@@ -40,6 +40,9 @@ func (b *Backend) String() string { return b.Name() }
 // Description implements [backends.Backend].
 func (b *Backend) Description() string { return "Starling's CPU backend" }
 
+// Finalize releases the arena.
+func (b *Backend) Finalize() { b.arena = nil }
+
 // Builder implements [backends.Backend].
 func (b *Backend) Builder(name string) backends.Builder {
 	return &builder{backend: b, name: name, main: &function{Function: notimplemented.Function{ErrFn: lacksOp}}}

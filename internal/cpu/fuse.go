@@ -162,10 +162,20 @@ func (f *function) fuseBias(n *node) {
 	if add == nil || !add.is(backends.OpTypeAdd) {
 		return
 	}
-	if bias := add.other(n); bias != n && bias.shape.Rank() > 0 && bias.shape.Dim(-1) == n.shape.Dim(-1) && bias.shape.Size() == n.shape.Dim(-1) {
+	if bias := add.other(n); isRowVector(bias) && bias.shape.Size() == n.shape.Dim(-1) {
 		n.in[2] = bias
 		f.absorb(n, add)
 	}
+}
+
+// isRowVector reports whether n is a vector shaped as [1, ..., 1, length]. Its
+// shape alone would not tell a bias from a batch of one sample, and a fused bias
+// is rounded differently.
+func isRowVector(n *node) bool {
+	if n.kind != kindReshape && n.kind != kindView || n.shape.Rank() < 2 || n.shape.Dim(-1) != n.shape.Size() {
+		return false
+	}
+	return n.in[0].shape.Rank() == 1 || isRowVector(n.in[0])
 }
 
 // halving is the pool that convolution kernels can apply themselves.

@@ -222,6 +222,19 @@ func TestPooling(t *testing.T) {
 	}
 }
 
+func TestRandomPools(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	for i := range 40 {
+		size, strides := dims(1+rng.IntN(4), 1+rng.IntN(4)), dims(1+rng.IntN(3), 1+rng.IntN(3))
+		paddings := [][2]int{{rng.IntN(size[0]), rng.IntN(size[0])}, {rng.IntN(size[1]), rng.IntN(size[1])}}
+		d := dims(1+rng.IntN(2), 4+rng.IntN(4), 4+rng.IntN(4), 1+rng.IntN(20))
+		pool := []func(*Node) *PoolBuilder{MaxPool, SumPool}[i%2]
+		checkAll(t, []example{of1(fmt.Sprint(i, d, size, strides, paddings), d, func(x *Node) *Node {
+			return pool(x).WindowPerAxis(size...).StridePerAxis(strides...).PaddingPerDim(paddings).Done()
+		})})
+	}
+}
+
 func standardize(x *Node, axes ...int) *Node {
 	centred := Sub(x, ReduceAndKeep(x, ReduceMean, axes...))
 	return Div(centred, Sqrt(AddScalar(ReduceAndKeep(Square(centred), ReduceMean, axes...), 1e-3)))

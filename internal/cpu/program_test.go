@@ -18,13 +18,23 @@ func network(batch int) example {
 		y := halve(relu(addBias(convSame(x[4], x[0]), graph.Tanh(x[1]))))
 		y = graph.MeanPool(graph.Sigmoid(convSame(y, x[2]))).Window(2).Done()
 		y = standardize(graph.ReduceMean(graph.Concatenate([]*graph.Node{y, graph.Neg(graph.Square(y))}, 1), 1, 2), 1)
-		return graph.LogSoftmax(graph.MatMul(y, x[3]))
+		// The shortcut of a single sample is shaped like a bias.
+		return graph.LogSoftmax(graph.Add(graph.MatMul(y, x[3]), graph.Slice(y, graph.AxisRange(), graph.AxisRange(0, 10))))
 	}}
 }
 
 const networkWeights = 4
 
 func TestANetwork(t *testing.T) { network(3).check(t) }
+
+func TestARunAllocatesNothing(t *testing.T) {
+	p := network(4).compile(t, New(), 0)
+	inputs := inputsFor(p, rand.New(rand.NewPCG(1, 1)))
+	outputs := run(p, inputs)
+	if n := testing.AllocsPerRun(5, func() { p.Run(inputs, outputs) }); n != 0 {
+		t.Errorf("%v allocations a run", n)
+	}
+}
 
 func TestInputsAreNeverWritten(t *testing.T) {
 	p := network(2).compile(t, New(), 0)

@@ -1,10 +1,6 @@
 package cpu
 
-import (
-	"slices"
-
-	"github.com/starling-fl/starling/internal/cpu/kernel"
-)
+import "slices"
 
 // A tensor is a strided view of a buffer. A stride of 0 broadcasts, and a
 // negative one reverses.
@@ -122,54 +118,4 @@ func (t tensor) reshape(dims []int) (tensor, bool) {
 		run.from *= dims[axis]
 	}
 	return s, true
-}
-
-// A copyAxis is one loop of a strided copy.
-type copyAxis struct{ length, to, from int }
-
-// mergeAxes returns the fewest loops that walk two tensors of one shape.
-func mergeAxes(dst, src tensor) []copyAxis {
-	var axes []copyAxis
-	for i, length := range dst.dims {
-		if length == 1 {
-			continue
-		}
-		axis := copyAxis{length, dst.strides[i], src.strides[i]}
-		if last := len(axes) - 1; last >= 0 && axes[last].to == axis.to*length && axes[last].from == axis.from*length {
-			axis.length *= axes[last].length
-			axes = axes[:last]
-		}
-		axes = append(axes, axis)
-	}
-	return axes
-}
-
-// copier returns a function that copies src to dst, which has the same shape.
-func copier(dst, src tensor) func() {
-	axes := mergeAxes(dst, src)
-	if len(axes) == 0 {
-		axes = []copyAxis{{1, 1, 1}}
-	}
-	return func() { copyStrided(dst.buffer.data, src.buffer.data, dst.offset, src.offset, axes) }
-}
-
-func copyStrided(dst, src []float32, to, from int, axes []copyAxis) {
-	axis := axes[0]
-	switch {
-	case len(axes) == 2 && axis.to == axes[1].length && axis.from == 1 && axes[1].to == 1 && axes[1].from == axis.length:
-		n := axis.length * axes[1].length
-		kernel.Transpose(dst[to:to+n], src[from:from+n], axes[1].length, axis.length)
-	case len(axes) > 1:
-		for i := range axis.length {
-			copyStrided(dst, src, to+i*axis.to, from+i*axis.from, axes[1:])
-		}
-	case axis.to == 1 && axis.from == 1:
-		copy(dst[to:to+axis.length], src[from:])
-	case axis.to == 1 && axis.from == 0:
-		kernel.Fill(dst[to:to+axis.length], src[from])
-	default:
-		for i := range axis.length {
-			dst[to+i*axis.to] = src[from+i*axis.from]
-		}
-	}
 }

@@ -1,0 +1,95 @@
+package cpu
+
+import "github.com/starling-fl/starling/internal/cpu/kernel"
+
+// A copyAxis is one loop of a strided copy.
+type copyAxis struct{ length, to, from int }
+
+// mergeAxes returns the fewest loops that walk two tensors of one shape.
+func mergeAxes(dst, src tensor) []copyAxis {
+	var axes []copyAxis
+	for i, length := range dst.dims {
+		if length == 1 {
+			continue
+		}
+		axis := copyAxis{length, dst.strides[i], src.strides[i]}
+		if last := len(axes) - 1; last >= 0 && axes[last].to == axis.to*length && axes[last].from == axis.from*length {
+			axis.length *= axes[last].length
+			axes = axes[:last]
+		}
+		axes = append(axes, axis)
+	}
+	return axes
+}
+
+// copier returns a function that copies src to dst, which has the same shape.
+func copier(dst, src tensor) func() {
+	axes := mergeAxes(dst, src)
+	for len(axes) < 2 {
+		axes = append([]copyAxis{{length: 1}}, axes...)
+	}
+	return func() { copyStrided(dst.buffer.data, src.buffer.data, dst.offset, src.offset, axes) }
+}
+
+// copyStrided takes two or more loops.
+func copyStrided(dst, src []float32, to, from int, axes []copyAxis) {
+	outer, inner := axes[0], axes[1:]
+	switch {
+	case outer.from == 0 && outer.length > 1 && fills(inner, outer.to):
+		// A broadcast: gather it once, then double it.
+		copyInner(dst, src, to, from, inner)
+		all := dst[to : to+outer.length*outer.to]
+		for done := outer.to; done < len(all); {
+			done += copy(all[done:], all[:done])
+		}
+	case len(inner) == 1:
+		copyMatrix(dst, src, to, from, outer, inner[0])
+	default:
+		for i := range outer.length {
+			copyStrided(dst, src, to+i*outer.to, from+i*outer.from, inner)
+		}
+	}
+}
+
+func copyInner(dst, src []float32, to, from int, axes []copyAxis) {
+	if len(axes) == 1 {
+		copyMatrix(dst, src, to, from, copyAxis{length: 1}, axes[0])
+		return
+	}
+	copyStrided(dst, src, to, from, axes)
+}
+
+// fills reports whether the loops write n adjacent floats, in order.
+func fills(axes []copyAxis, n int) bool {
+	for _, axis := range axes {
+		if axis.to*axis.length != n {
+			return false
+		}
+		n = axis.to
+	}
+	return n == 1
+}
+
+// longRow is the length from which a call to a kernel beats a plain loop.
+const longRow = 64
+
+func copyMatrix(dst, src []float32, to, from int, rows, row copyAxis) {
+	if rows.to == row.length && rows.from == 1 && row.to == 1 && row.from == rows.length {
+		n := rows.length * row.length
+		kernel.Transpose(dst[to:to+n], src[from:from+n], row.length, rows.length)
+		return
+	}
+	for range rows.length {
+		switch {
+		case row.to == 1 && row.from == 1:
+			copy(dst[to:to+row.length], src[from:])
+		case row.to == 1 && row.from == 0 && row.length >= longRow:
+			kernel.Fill(dst[to:to+row.length], src[from])
+		default:
+			for i := range row.length {
+				dst[to+i*row.to] = src[from+i*row.from]
+			}
+		}
+		to, from = to+rows.to, from+rows.from
+	}
+}
