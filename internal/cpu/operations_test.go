@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
-	. "github.com/gomlx/gomlx/pkg/core/graph" //nolint:staticcheck // Formulas read better, as in GoMLX itself.
+	. "github.com/gomlx/gomlx/pkg/core/graph"
 	"github.com/gomlx/gomlx/pkg/core/shapes"
 	"github.com/gomlx/gomlx/pkg/core/tensors/images"
 	"github.com/gomlx/gomlx/pkg/ml/layers/activations"
@@ -127,7 +127,7 @@ func TestMovingValues(t *testing.T) {
 		of1("a result less its first row", dims(300, 7), func(x *Node) *Node {
 			x = Exp(x)
 			return ReduceSum(Square(Sub(x, Slice(x, AxisRange(0, 1)))), 1)
-		}),
+		}).forwardOnly(), // so that x dies here, and could be written over
 		of1("broadcast", dims(4, 1, 6), func(x *Node) *Node { return BroadcastPrefix(BroadcastToDims(x, 4, 5, 6), 2) }),
 		of2("concatenate", d, dims(4, 2, 6), func(a, b *Node) *Node { return Concatenate([]*Node{a, ZerosLike(b), b, a}, 1) }),
 		of1("reverse", dims(4, 2), func(x *Node) *Node { return Reverse(x, 1) }).forwardOnly().against(func(x []*Node) *Node {

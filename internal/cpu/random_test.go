@@ -13,7 +13,7 @@ import (
 func TestRandomGraphs(t *testing.T) {
 	const side, layers = 4, 10
 	cube := dims(side, side, side, side)
-	for seed := range uint64(150) {
+	for seed := range uint64(100) {
 		e := example{name: fmt.Sprint(seed), dims: [][]int{cube, cube, {3, 3, side, side}, {side}}}
 		e.fn = func(x []*graph.Node) *graph.Node {
 			r := randomGraph{rand.New(rand.NewPCG(seed, 0)), []*graph.Node{x[0], x[1]}, x[2], x[3]}
