@@ -27,12 +27,6 @@ func scale(dst, x []float32, factor float32) {
 	}
 }
 
-func addScaled(dst, x []float32, factor float32) {
-	for i := range dst {
-		dst[i] = fma(factor, x[i], dst[i])
-	}
-}
-
 // SquaredDistance returns the squared Euclidean distance between a and b. It
 // works in float64, so it is finite whenever they are.
 func SquaredDistance(a, b []float32) float64 {

@@ -32,7 +32,9 @@ func TestFMARoundsOnce(t *testing.T) {
 			c = -c
 		}
 		want := exactFMA(a, b, c)
-		sameBits(t, "fma", []float32{fma(a, b, c)}, []float32{want})
+		got := []float32{fma(a, b, c), c}
+		addScaled(got[1:], []float32{b}, a)
+		sameBits(t, "fma", got, []float32{want, want})
 		if float32(math.FMA(float64(a), float64(b), float64(c))) != want {
 			roundedTwice[subnormal]++
 		}
