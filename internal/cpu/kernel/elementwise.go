@@ -121,7 +121,7 @@ func broadcastRows(op sweepOp, dst []float32, inputs [][]float32, period int) {
 			switch {
 			case len(in) >= len(dst):
 				s.operands[1+i] = operand{data: in[done:], stride: width}
-			case len(in) == width:
+			case len(in) >= width:
 				s.operands[1+i].data = in
 			case width <= len(widened[i]):
 				repeat(widened[i][:width], in)

@@ -22,8 +22,8 @@ type winograd struct {
 
 const points = 16
 
-// The number of tiles to aim for in a band. The gradient's fixes no bit, since a
-// chain that is stored and resumed keeps its order.
+// The number of tiles to aim for in a band. The gradient takes more, because it
+// loads and stores its sums once for each band.
 const (
 	forwardTiles  = 32
 	gradientTiles = 64

@@ -1,7 +1,7 @@
 // Command gen writes the assembly of package kernel into the current folder.
 //
-// product.go and sweeps.go describe each kernel once, for the abstract machine
-// of machine.go. x86.go and neon.go spell that machine in each instruction set.
+// product.go, sweeps.go and sparse.go describe each kernel once, for the abstract
+// machine of machine.go. x86.go and neon.go spell that machine in each instruction set.
 package main
 
 import (

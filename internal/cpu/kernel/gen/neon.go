@@ -19,10 +19,10 @@ const neonTemp = regs
 // mem returns an operand for an access of size bytes, which is the only scale
 // that an index may have.
 func (n *neon) mem(m mem, size int) string {
-	switch {
-	case m.scale == 0:
+	switch m.scale {
+	case 0:
 		return fmt.Sprintf("%s(R%d)", m.offset, m.base)
-	case m.scale == size:
+	case size:
 		return fmt.Sprintf("(R%d)(R%d<<%d)", m.base, m.index, bits.TrailingZeros(uint(size)))
 	}
 	n.address(neonTemp, m)
