@@ -1,0 +1,76 @@
+package actors
+
+import (
+	"math"
+	"slices"
+	"sync"
+)
+
+// choose draws a round's share of the servers, at least one, and returns those
+// of them that are present, in ascending order.
+func (e *Experiment) choose(fraction float64, round int) []int {
+	count := max(1, int(math.Round(fraction*float64(e.servers()))))
+	rng := e.Seed.Stream("choose", round)
+	// Floyd's algorithm takes time in the count drawn, not in the count of servers.
+	drawn := make(map[int]bool, count)
+	chosen := make([]int, 0, count)
+	for top := e.servers() - count; top < e.servers(); top++ {
+		server := rng.IntN(top + 1)
+		if drawn[server] {
+			server = top
+		}
+		drawn[server] = true
+		chosen = append(chosen, server)
+	}
+	slices.Sort(chosen)
+	return e.present(chosen, round)
+}
+
+// present removes from ids those that are away in a round.
+func (e *Experiment) present(ids []int, round int) []int {
+	return slices.DeleteFunc(ids, func(id int) bool { return e.Network.Away(id, round) })
+}
+
+// span lists the IDs from first up to end, which it leaves out.
+func span(first, end int) []int {
+	ids := make([]int, end-first)
+	for i := range ids {
+		ids[i] = first + i
+	}
+	return ids
+}
+
+// including returns the ascending ids with id among them.
+func including(ids []int, id int) []int {
+	at, found := slices.BinarySearch(ids, id)
+	if found {
+		return ids
+	}
+	return slices.Concat(ids[:at], []int{id}, ids[at:])
+}
+
+// without returns ids less those left out.
+func without(ids []int, leftOut ...int) []int {
+	return slices.DeleteFunc(slices.Clone(ids), func(id int) bool { return slices.Contains(leftOut, id) })
+}
+
+// perRound remembers something that every actor derives from the seed, so that
+// a host works it out once a round and not once an actor.
+type perRound[T any] struct {
+	mu     sync.Mutex
+	recent [8]struct {
+		round int
+		value func() T
+	}
+}
+
+func (p *perRound[T]) get(round int, derive func() T) T {
+	p.mu.Lock()
+	entry := &p.recent[round%len(p.recent)]
+	if entry.value == nil || entry.round != round {
+		entry.round, entry.value = round, sync.OnceValue(derive)
+	}
+	value := entry.value
+	p.mu.Unlock()
+	return value()
+}

@@ -1,0 +1,106 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/netsim"
+	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// Experiment is what the actors of a run share. Every host builds an equal
+// one, and nothing changes it.
+//
+// Actors have IDs: the servers count from 0, the coordinator comes next, and
+// the group leaders follow it.
+type Experiment struct {
+	Seed   seed.Seed
+	Wiring Wiring
+	// Shards holds the count of samples of each server.
+	Shards []int
+	// Epochs is how often training passes over a shard.
+	Epochs int
+	// Size is the length of a model, of which the first Trainable are trained.
+	Size, Trainable int
+	// Init returns a server's first model, or with -1 the first global one.
+	Init func(server int) []float32
+	// ResetOptimizer drops optimizer state after each round.
+	ResetOptimizer bool
+	// Uniform makes every server count the same in a federated average.
+	Uniform bool
+	Rule    Named[aggregation.Weigher]
+	// Mixer, if it has a New, takes the place of every weighted mean.
+	Mixer Named[aggregation.Mixer]
+	// Guard, if set, screens the neighbours under gossip.
+	Guard   *aggregation.Guard
+	Network netsim.Network
+	// Intercept, if set, returns what stands between an actor and the network, or nil.
+	Intercept func(actor int) Interceptor
+	NewWorker func() (Worker, error)
+	// TestParts is how many pieces of the test data can be scored side by side.
+	TestParts int
+}
+
+// Named makes one T for each actor that needs it. Name appears in errors.
+type Named[T any] struct {
+	Name string
+	New  func() (T, error)
+}
+
+// An Interceptor sees what an actor hears and may change what it sends. It is
+// how a simulated adversary misbehaves without the actor knowing.
+type Interceptor interface {
+	Heard(mail []*wire.Mail)
+	// Rewrite returns parcels with the same headers. It must not change p's body.
+	Rewrite(p *wire.Parcel) []*wire.Parcel
+}
+
+// A Worker does the arithmetic that needs data. The pool has one for each core.
+type Worker interface {
+	// Train changes params and state by one server's local training.
+	Train(ctx context.Context, server, round, step int, params []float32, state *wire.Optimizer) (*wire.Score, error)
+	// Loss scores params on a server's shard.
+	Loss(ctx context.Context, server, round int, params []float32) (*wire.Score, error)
+	// Test scores params on one part of the test data.
+	Test(ctx context.Context, params []float32, part int, detail bool) (*wire.Scores, error)
+	Close()
+}
+
+// A Wiring is an algorithm: who is spawned, and who sends what to whom.
+type Wiring interface {
+	// helpers counts the actors that are not servers.
+	helpers() int
+	// spawn gives n its role and its part in a round.
+	spawn(n *node) actor.Actor
+	// cast lists the actors that take part in a round, in ascending order.
+	cast(e *Experiment, round int) []int
+	// holders lists the actors whose models are the outcome of a round.
+	holders(e *Experiment, round int) []int
+}
+
+// Actors counts the servers, coordinator and leaders.
+func (e *Experiment) Actors() int { return e.servers() + e.Wiring.helpers() }
+
+// Holders lists the actors whose models are the outcome of a round: every
+// server under gossip, and otherwise the one with the global model.
+func (e *Experiment) Holders(round int) []int { return e.Wiring.holders(e, round) }
+
+// Name is what messages call an actor, such as "server 3".
+func (e *Experiment) Name(id int) string {
+	switch {
+	case id < e.servers():
+		return fmt.Sprintf("server %d", id)
+	case id == e.coordinator():
+		return "coordinator"
+	default:
+		return fmt.Sprintf("leader %d", id-e.leader(0))
+	}
+}
+
+func (e *Experiment) servers() int         { return len(e.Shards) }
+func (e *Experiment) coordinator() int     { return e.servers() }
+func (e *Experiment) leader(group int) int { return e.servers() + 1 + group }

@@ -1,0 +1,141 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+const pulseEvery = time.Second
+
+// A Host runs the actors of a run that live in this process, and their pool.
+type Host struct {
+	exp   *Experiment
+	place Placement
+	index int
+	root  *actor.RootContext
+
+	// locals holds nil for an actor that lives elsewhere.
+	locals  []*actor.PID
+	relay   *actor.PID
+	relays  []*actor.PID
+	monitor *actor.PID
+
+	pool     *pool
+	messages atomic.Int64
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+	living   sync.WaitGroup
+}
+
+// StartHost spawns the actors that place puts on host number index, with a
+// pool of so many workers. They do nothing until a monitor allows a round.
+func StartHost(system *actor.ActorSystem, exp *Experiment, place Placement, index, workers int) (*Host, error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	h := &Host{
+		exp: exp, place: place, index: index, root: system.Root, cancel: cancel,
+		locals: make([]*actor.PID, exp.Actors()), relays: place.relays(),
+		monitor: actor.NewPID(place.Monitor, place.monitorName()),
+	}
+	h.pool = &pool{jobs: newQueue[job](), newWorker: exp.NewWorker, deliver: func(owner int, result finished) {
+		h.root.Send(h.locals[owner], result)
+	}}
+	for id := range h.locals {
+		if place.home(id) == index {
+			role := spawn(exp, id, h)
+			h.living.Add(1)
+			h.locals[id] = h.root.Spawn(actor.PropsFromProducer(func() actor.Actor { return role }))
+		}
+	}
+	relay, err := h.root.SpawnNamed(actor.PropsFromFunc(h.receive), place.relayName())
+	if err != nil {
+		h.Stop()
+		return nil, fmt.Errorf("starting run %s: %w", place.Run, err)
+	}
+	h.relay = relay
+	for range workers {
+		h.running.Go(func() { h.pool.work(ctx) })
+	}
+	h.running.Go(func() { h.pulse(ctx) })
+	return h, nil
+}
+
+func spawn(exp *Experiment, id int, out outside) actor.Actor {
+	n := &node{exp: exp, id: id, out: out}
+	if exp.Intercept != nil {
+		n.interceptor = exp.Intercept(id)
+	}
+	return exp.Wiring.spawn(n)
+}
+
+// Stop interrupts the pool and returns once it and every actor have ended.
+func (h *Host) Stop() {
+	h.cancel()
+	h.running.Wait()
+	if h.relay != nil {
+		h.root.Stop(h.relay)
+	}
+	for _, pid := range h.locals {
+		if pid != nil {
+			h.root.Stop(pid)
+		}
+	}
+	h.living.Wait()
+}
+
+func (h *Host) pulse(ctx context.Context) {
+	ticker := time.NewTicker(pulseEvery)
+	defer ticker.Stop()
+	for {
+		h.tell(&wire.Pulse{
+			Host: int32(h.index), Queued: int32(h.pool.jobs.len()), Running: h.pool.running.Load(), Handled: h.messages.Load(),
+		})
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+func (h *Host) tell(message proto.Message) { h.root.Send(h.monitor, message) }
+func (h *Host) submit(j job)               { h.pool.jobs.push(j) }
+func (h *Host) handled()                   { h.messages.Add(1) }
+func (h *Host) stopped()                   { h.living.Done() }
+
+// post delivers a parcel here, and sends one copy to each other host that needs it.
+func (h *Host) post(p *wire.Parcel) {
+	away := map[int]*wire.Parcel{}
+	for _, header := range p.GetHeaders() {
+		home := h.place.home(int(header.GetTo()))
+		if home == h.index {
+			h.root.Send(h.locals[header.GetTo()], open(p, header))
+			continue
+		}
+		if away[home] == nil {
+			away[home] = &wire.Parcel{}
+		}
+		away[home].Headers = append(away[home].Headers, header)
+		if !header.GetLost() {
+			away[home].Body = p.GetBody()
+		}
+	}
+	for home, parcel := range away {
+		h.root.Send(h.relays[home], parcel)
+	}
+}
+
+// open takes one receiver's mail out of a parcel. Of a lost message, only the marker is left.
+func open(p *wire.Parcel, header *wire.Header) *wire.Mail {
+	if header.GetLost() {
+		return &wire.Mail{Header: header}
+	}
+	return &wire.Mail{Header: header, Body: p.GetBody()}
+}

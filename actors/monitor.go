@@ -1,0 +1,235 @@
+package actors
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// A Monitor collects what the actors report and bounds how far they run ahead.
+// It takes no part in the maths. One goroutine calls its methods, except Pulses.
+type Monitor struct {
+	exp    *Experiment
+	place  Placement
+	root   *actor.RootContext
+	self   *actor.PID
+	relays []*actor.PID
+	// patience is how long every host may be idle before the run counts as stalled.
+	patience time.Duration
+
+	inbox *queue[proto.Message]
+	// early holds reports of rounds that nobody has asked for yet.
+	early map[int][]*wire.Report
+
+	mu     sync.Mutex
+	pulses []*wire.Pulse
+}
+
+// StartMonitor spawns the monitor of a run. A run in which no actor does
+// anything for as long as patience ends with an error that says who is waiting.
+func StartMonitor(system *actor.ActorSystem, exp *Experiment, place Placement, patience time.Duration) (*Monitor, error) {
+	m := &Monitor{
+		exp: exp, place: place, root: system.Root, relays: place.relays(), patience: patience,
+		inbox: newQueue[proto.Message](), early: map[int][]*wire.Report{}, pulses: make([]*wire.Pulse, len(place.Hosts)),
+	}
+	var err error
+	if m.self, err = m.root.SpawnNamed(actor.PropsFromFunc(m.receive), place.monitorName()); err != nil {
+		return nil, fmt.Errorf("starting run %s: %w", place.Run, err)
+	}
+	return m, nil
+}
+
+// Stop ends the monitor.
+func (m *Monitor) Stop() { m.root.Stop(m.self) }
+
+func (m *Monitor) receive(c actor.Context) {
+	switch message := c.Message().(type) {
+	case *wire.Pulse:
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if host := int(message.GetHost()); host >= 0 && host < len(m.pulses) {
+			m.pulses[host] = message
+		}
+	case *wire.Report, *wire.Model, *wire.State, *wire.Failure:
+		m.inbox.push(message.(proto.Message))
+	}
+}
+
+// Pulses returns each host's latest sign of life, or nil before its first.
+func (m *Monitor) Pulses() []*wire.Pulse {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.pulses)
+}
+
+// Restore gives an actor its state from a checkpoint. It comes before any Allow.
+func (m *Monitor) Restore(state *wire.State) error {
+	id := int(state.GetActor())
+	if id < 0 || id >= m.exp.Actors() {
+		return fmt.Errorf("the checkpoint holds actor %d, and this run has %d", id, m.exp.Actors())
+	}
+	m.root.Send(m.relays[m.place.home(id)], state)
+	return nil
+}
+
+// Allow lets the actors play a round when they come to it. Rounds are allowed in order.
+func (m *Monitor) Allow(round int) {
+	m.order(wire.Task_PLAY, round, m.exp.Wiring.cast(m.exp, round))
+}
+
+// Reports waits for a round to end, and returns its reports in order of actor.
+func (m *Monitor) Reports(ctx context.Context, round int) ([]*wire.Report, error) {
+	awaited := setOf(m.exp.Wiring.cast(m.exp, round))
+	for _, report := range m.early[round] {
+		delete(awaited, int(report.GetActor()))
+	}
+	err := m.await(ctx, round, awaited, func(message proto.Message) (int, error) {
+		report, ok := message.(*wire.Report)
+		if !ok {
+			return nobody, nil
+		}
+		of := int(report.GetRound())
+		m.early[of] = append(m.early[of], report)
+		if of != round {
+			return nobody, nil
+		}
+		return int(report.GetActor()), nil
+	})
+	reports := m.early[round]
+	delete(m.early, round)
+	slices.SortFunc(reports, func(a, b *wire.Report) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
+	return reports, err
+}
+
+// Models fetches the model of each holder after a round, in order of actor, with
+// test scores for the tested among them. No later round may have been allowed.
+func (m *Monitor) Models(ctx context.Context, round int, tested []int, detail bool) ([]*wire.Model, error) {
+	holders, isTested := m.exp.Holders(round), setOf(tested)
+	task := wire.Task_TEST
+	if detail {
+		task = wire.Task_TEST_IN_DETAIL
+	}
+	m.order(task, round, tested)
+	m.order(wire.Task_SHOW, round, slices.DeleteFunc(slices.Clone(holders), func(id int) bool { return isTested[id] }))
+	var models []*wire.Model
+	err := m.await(ctx, round, setOf(holders), func(message proto.Message) (int, error) {
+		model, ok := message.(*wire.Model)
+		if !ok {
+			return nobody, nil
+		}
+		models = append(models, model)
+		return int(model.GetActor()), m.exp.checkSize(model.GetValues())
+	})
+	slices.SortFunc(models, func(a, b *wire.Model) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
+	return models, err
+}
+
+// Save passes every actor's state after a round to write, which must be done
+// with it when it returns. No later round may have been allowed.
+func (m *Monitor) Save(ctx context.Context, round int, write func(*wire.State) error) error {
+	// States are asked for a few at a time, or remote ones would pile up in
+	// memory faster than the disk takes them.
+	const bytesInFlight = 256 << 20
+	for batch := range slices.Chunk(span(0, m.exp.Actors()), max(1, bytesInFlight/(12*m.exp.Size))) {
+		m.order(wire.Task_SAVE, round, batch)
+		err := m.await(ctx, round, setOf(batch), func(message proto.Message) (int, error) {
+			state, ok := message.(*wire.State)
+			if !ok {
+				return nobody, nil
+			}
+			return int(state.GetActor()), write(state)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Monitor) order(task wire.Task, round int, ids []int) {
+	byHost := make([][]int32, len(m.relays))
+	for _, id := range ids {
+		home := m.place.home(id)
+		byHost[home] = append(byHost[home], int32(id))
+	}
+	for host, actors := range byHost {
+		if len(actors) > 0 {
+			m.root.Send(m.relays[host], &wire.Order{Task: task, Round: int32(round), Actors: actors})
+		}
+	}
+}
+
+// nobody is what await's take returns for a message that answers nothing.
+const nobody = -1
+
+// await passes messages to take until it has named every awaited actor.
+func (m *Monitor) await(ctx context.Context, round int, awaited map[int]bool, take func(proto.Message) (int, error)) error {
+	watch := time.NewTicker(pulseEvery)
+	defer watch.Stop()
+	var idle idleness
+	for len(awaited) > 0 {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-watch.C:
+			switch quiet := idle.observe(m.Pulses()); {
+			case quiet > 2*m.patience:
+				return fmt.Errorf("round %d: stalled, and %d actors do not answer", round, len(awaited))
+			case quiet >= m.patience:
+				m.order(wire.Task_EXPLAIN, round, []int{slices.Min(slices.Collect(maps.Keys(awaited)))})
+			}
+		case <-m.inbox.ready:
+			message, _ := m.inbox.pop()
+			if failure, ok := message.(*wire.Failure); ok {
+				return errors.New(failure.GetCause())
+			}
+			id, err := take(message)
+			if err != nil {
+				return err
+			}
+			delete(awaited, id)
+			idle = idleness{}
+		}
+	}
+	return nil
+}
+
+// idleness measures how long no host has done anything. It counts ticks and
+// does not read the clock, so a laptop that slept has not stalled.
+type idleness struct {
+	handled int64
+	ticks   int
+}
+
+func (i *idleness) observe(pulses []*wire.Pulse) time.Duration {
+	var handled int64
+	busy := false
+	for _, p := range pulses {
+		handled += p.GetHandled()
+		busy = busy || p.GetQueued()+p.GetRunning() > 0
+	}
+	if busy || handled != i.handled {
+		*i = idleness{handled: handled}
+	} else {
+		i.ticks++
+	}
+	return time.Duration(i.ticks) * pulseEvery
+}
+
+func setOf(ids []int) map[int]bool {
+	set := make(map[int]bool, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
+}

@@ -1,0 +1,72 @@
+package actors
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// receive is the host's relay: the one actor that the monitor and other hosts
+// address. What comes from another process is checked here, so a malformed
+// message fails its run and harms nothing else.
+func (h *Host) receive(c actor.Context) {
+	var err error
+	switch m := c.Message().(type) {
+	case *wire.Parcel:
+		for _, header := range m.GetHeaders() {
+			if err == nil {
+				err = h.checkBody(header.GetPhase(), m.GetBody())
+			}
+			if err == nil {
+				err = h.forward(header.GetTo(), open(m, header))
+			}
+		}
+	case *wire.Order:
+		for _, id := range m.GetActors() {
+			if err == nil {
+				err = h.forward(id, m)
+			}
+		}
+	case *wire.State:
+		if len(m.GetParams()) > 0 {
+			err = h.exp.checkSize(m.GetParams())
+		}
+		if err == nil {
+			err = h.forward(m.GetActor(), m)
+		}
+	}
+	if err != nil {
+		h.tell(&wire.Failure{Cause: fmt.Sprintf("%s was sent %v", h.place.Hosts[h.index], err)})
+	}
+}
+
+func (h *Host) forward(id int32, message proto.Message) error {
+	if id < 0 || int(id) >= len(h.locals) || h.locals[id] == nil {
+		return fmt.Errorf("a message for actor %d, which does not live there", id)
+	}
+	h.root.Send(h.locals[id], message)
+	return nil
+}
+
+func (h *Host) checkBody(phase wire.Phase, body *wire.Body) error {
+	switch {
+	case body == nil,
+		phase == wire.Phase_LOSS && body.GetLoss() != nil,
+		phase == wire.Phase_CENTRALITY && body.GetCentrality() != nil:
+		return nil
+	case (phase == wire.Phase_PARAMS || phase == wire.Phase_UPDATE) && body.GetParams() != nil:
+		return h.exp.checkSize(body.GetParams().GetValues())
+	}
+	return errors.New("a message whose body does not fit its phase")
+}
+
+func (e *Experiment) checkSize(params []float32) error {
+	if len(params) != e.Size {
+		return fmt.Errorf("a model of %d values where this run's has %d", len(params), e.Size)
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+// Package wire holds the protobuf messages of actors/messages.proto.
+package wire
+
+// Params wraps a model as the body of a message.
+func Params(values []float32, degree, samples int) *Body {
+	return &Body{Kind: &Body_Params{Params: &ParamsMsg{Values: values, Degree: int32(degree), Samples: int64(samples)}}}
+}
+
+// Loss wraps a loss as the body of a message.
+func Loss(loss float64) *Body {
+	return &Body{Kind: &Body_Loss{Loss: &LossMsg{Loss: loss}}}
+}
+
+// Centrality wraps a centrality as the body of a message.
+func Centrality(centrality float64) *Body {
+	return &Body{Kind: &Body_Centrality{Centrality: &CentralityMsg{Centrality: centrality}}}
+}
+
+// Payload names the body's type and gives the bytes that it counts for: four
+// for each parameter, or eight for a single number. Framing is not counted,
+// so the figure is the same on every transport.
+func (b *Body) Payload() (kind string, bytes int64) {
+	switch b.GetKind().(type) {
+	case *Body_Params:
+		return "params", 4 * int64(len(b.GetParams().GetValues()))
+	case *Body_Loss:
+		return "loss", 8
+	case *Body_Centrality:
+		return "centrality", 8
+	}
+	return "", 0
+}
+
+// Add adds other to s.
+func (s *Score) Add(other *Score) {
+	s.Samples += other.GetSamples()
+	s.Correct += other.GetCorrect()
+	s.LossSum += other.GetLossSum()
+}
+
+// Loss is the mean loss, or NaN without samples.
+func (s *Score) Loss() float64 { return s.GetLossSum() / float64(s.GetSamples()) }
+
+// Accuracy is the share of correct samples, or NaN without samples.
+func (s *Score) Accuracy() float64 { return float64(s.GetCorrect()) / float64(s.GetSamples()) }
