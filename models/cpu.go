@@ -1,0 +1,149 @@
+package models
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/cpu"
+)
+
+// cpuEvalBatch is small enough that a layer's activations stay in a core's cache.
+const cpuEvalBatch = 16
+
+// A cpuProgram takes the tensors, x, the labels and the dropout masks. It gives the logits, the
+// losses and, when training, the tensors' changes.
+type cpuProgram struct {
+	*cpu.Program
+	dropouts []dropout
+}
+
+func (m *Model) compileCPU(backend *cpu.Backend, p pass) (cpuProgram, error) {
+	var r results
+	g := graph.NewGraph(backend, "model")
+	err := catch(func() {
+		tensors := make([]*graph.Node, len(m.tensors))
+		for i, t := range m.tensors {
+			tensors[i] = parameter(g, "tensor "+t.name, t.dims...)
+		}
+		x := parameter(g, "x", m.inputDims(p.batch)...)
+		r = m.build(p.training, tensors, x, parameter(g, "labels", p.batch, m.classes))
+	})
+	if err != nil {
+		return cpuProgram{}, err
+	}
+	held := len(m.tensors) // evaluation packs the weights once for all its batches
+	if p.training {
+		held = 0
+	}
+	program, err := backend.CompileHolding(g, held, append([]*graph.Node{r.logits, r.losses}, r.changes...)...)
+	return cpuProgram{program, r.dropouts}, err
+}
+
+// A cpuRunner runs graphs on the caller's vectors, without copying them. Its buffers only
+// grow, so once it has seen a batch size it allocates nothing.
+type cpuRunner struct {
+	model    *Model
+	backend  *cpu.Backend
+	programs graphCache[pass, cpuProgram]
+
+	order           []int32
+	batch           batch
+	masks           [][]float32
+	logits, losses  []float32
+	changes         []float32 // laid out like a parameter vector
+	inputs, outputs [][]float32
+}
+
+func newCPURunner(m *Model) *cpuRunner {
+	r := &cpuRunner{model: m, backend: cpu.New()}
+	r.programs.compile = func(p pass) (cpuProgram, error) { return m.compileCPU(r.backend, p) }
+	return r
+}
+
+func (r *cpuRunner) train(ctx context.Context, params []float32, state *OptimizerState, t Training) (Score, error) {
+	r.changes = resize(r.changes, r.model.size)
+	r.order = append(r.order[:0], t.Indices...)
+	var score Score
+	for range t.Epochs {
+		shuffle(r.order, t.Rand)
+		for indices := range slices.Chunk(r.order, t.BatchSize) {
+			if err := ctx.Err(); err != nil {
+				return score, err
+			}
+			if err := r.step(params, state, t, indices); err != nil {
+				return score, err
+			}
+			score.add(t.Set, indices, r.logits, r.losses)
+		}
+	}
+	return score, nil
+}
+
+func (r *cpuRunner) step(params []float32, state *OptimizerState, t Training, indices []int32) error {
+	m := r.model
+	program, err := r.programs.get(pass{true, len(indices)})
+	if err != nil {
+		return err
+	}
+	r.batch.fill(m, len(indices), t.Set, indices, t.Augment, t.Rand)
+	r.bind(params, len(indices))
+	for i, d := range program.dropouts {
+		if i == len(r.masks) {
+			r.masks = append(r.masks, nil)
+		}
+		r.masks[i] = resize(r.masks[i], d.size())
+		d.draw(r.masks[i], t.Rand)
+		r.inputs = append(r.inputs, r.masks[i])
+	}
+	for i := range m.tensors {
+		r.outputs = append(r.outputs, m.tensors[i].in(r.changes))
+	}
+	program.Run(r.inputs, r.outputs)
+	clear(r.inputs) // or the engine would keep the caller's vector alive
+	t.Optimizer.step(params[:m.trainable], r.changes[:m.trainable], state, t.Rate)
+	copy(params[m.trainable:], r.changes[m.trainable:])
+	return nil
+}
+
+func (r *cpuRunner) evaluate(ctx context.Context, params []float32, set *data.Set, indices []int32, logits []float32) (Score, error) {
+	m, rows := r.model, min(cpuEvalBatch, roundUp(len(indices)))
+	program, err := r.programs.get(pass{false, rows})
+	if err != nil {
+		return Score{}, err
+	}
+	var score Score
+	for chunk := range slices.Chunk(indices, rows) {
+		if err := ctx.Err(); err != nil {
+			return score, err
+		}
+		r.batch.fill(m, rows, set, chunk, data.Augment{}, nil)
+		r.bind(params, rows)
+		if score.Samples == 0 {
+			program.Run(r.inputs, r.outputs)
+		} else {
+			program.RunHeld(r.inputs, r.outputs)
+		}
+		clear(r.inputs)
+		if logits != nil {
+			copy(logits[score.Samples*m.classes:], r.logits)
+		}
+		score.add(set, chunk, r.logits, r.losses)
+	}
+	return score, nil
+}
+
+// bind lists the inputs and outputs that training and evaluation share.
+func (r *cpuRunner) bind(params []float32, rows int) {
+	r.inputs = r.inputs[:0]
+	for i := range r.model.tensors {
+		r.inputs = append(r.inputs, r.model.tensors[i].in(params))
+	}
+	r.inputs = append(r.inputs, r.batch.x, r.batch.labels)
+	r.logits, r.losses = resize(r.logits, rows*r.model.classes), resize(r.losses, rows)
+	r.outputs = append(r.outputs[:0], r.logits, r.losses)
+}
+
+func (r *cpuRunner) close() { r.backend.Finalize() }

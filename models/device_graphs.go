@@ -1,0 +1,83 @@
+package models
+
+import (
+	"fmt"
+
+	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
+)
+
+// A deviceKey names a graph of a device. With poolRows it is the graph that picks a batch;
+// that is apart from the step so that a new size of shard does not compile the network again.
+type deviceKey struct {
+	pass
+	optimizer Optimizer
+	poolRows  int
+}
+
+type deviceGraph struct {
+	*graph.Graph
+	dropouts []dropout
+}
+
+func (m *Model) compileDevice(backend backends.Backend, key deviceKey) (deviceGraph, error) {
+	d := deviceGraph{Graph: graph.NewGraph(backend, "model")}
+	err := catch(func() {
+		switch {
+		case key.poolRows > 0:
+			m.compilePick(d.Graph, key.poolRows, key.batch)
+		case key.training:
+			d.dropouts = m.compileStep(d.Graph, key.batch, key.optimizer)
+		default:
+			r := m.buildOnVector(key.pass, parameter(d.Graph, "params", m.size))
+			d.Compile(r.logits, r.losses)
+		}
+	})
+	return d, err
+}
+
+// compilePick takes all samples, all labels and some row numbers, and gives those rows of each.
+func (m *Model) compilePick(g *graph.Graph, poolRows, batch int) {
+	x, labels := parameter(g, "x", m.inputDims(poolRows)...), parameter(g, "labels", poolRows, m.classes)
+	rows := graph.Parameter(g, "rows", shapes.Make(dtypes.Int32, batch, 1))
+	g.Compile(graph.Gather(x, rows), graph.Gather(labels, rows))
+}
+
+// compileStep takes the vector, the optimizer's moments, its two scalars, x, the labels and the
+// masks. It gives the logits, the losses, the next vector and the next moments.
+func (m *Model) compileStep(g *graph.Graph, batch int, o Optimizer) []dropout {
+	params := parameter(g, "params", m.size)
+	moments := make([]*graph.Node, o.Vectors())
+	for i := range moments {
+		moments[i] = parameter(g, fmt.Sprint("moment ", i), m.trainable)
+	}
+	stepSize, correction := parameter(g, "step size"), parameter(g, "correction")
+	r := m.buildOnVector(pass{true, batch}, params)
+
+	var gradients, statistics []*graph.Node
+	for i, t := range m.tensors {
+		if flat := graph.Reshape(r.changes[i], t.size()); t.running {
+			statistics = append(statistics, flat)
+		} else {
+			gradients = append(gradients, flat)
+		}
+	}
+	trainable := graph.Slice(params, graph.AxisRange(0, m.trainable))
+	trainable, moments = o.stepGraph(trainable, graph.Concatenate(gradients, 0), moments, stepSize, correction)
+	params = graph.Concatenate(append([]*graph.Node{trainable}, statistics...), 0)
+	g.Compile(append([]*graph.Node{r.logits, r.losses, params}, moments...)...)
+	return r.dropouts
+}
+
+// buildOnVector cuts the tensors from one vector, so that a model is one transfer to the device.
+func (m *Model) buildOnVector(p pass, params *graph.Node) results {
+	g := params.Graph()
+	tensors := make([]*graph.Node, len(m.tensors))
+	for i, t := range m.tensors {
+		tensors[i] = graph.Reshape(graph.Slice(params, graph.AxisRange(t.offset, t.offset+t.size())), t.dims...)
+	}
+	x := parameter(g, "x", m.inputDims(p.batch)...)
+	return m.build(p.training, tensors, x, parameter(g, "labels", p.batch, m.classes))
+}

@@ -1,0 +1,167 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/starling-fl/starling/data"
+)
+
+// Training is one server's local work for a round.
+type Training struct {
+	Set     *data.Set
+	Indices []int32 // the shard; never changed
+	// Each epoch is a pass over the shard in a new order. The last batch may be short, so a
+	// batch size above the shard's means the whole shard.
+	Epochs, BatchSize int
+	Rate              float64
+	Optimizer         Optimizer
+	Augment           data.Augment
+	Rand              *rand.Rand // draws the order, augmentation and dropout
+}
+
+// A Score sums cross-entropy and right answers over samples.
+type Score struct {
+	Samples, Correct int
+	LossSum          float64
+}
+
+// add scores the samples at indices from the start of logits and losses.
+func (s *Score) add(set *data.Set, indices []int32, logits, losses []float32) {
+	classes := len(logits) / len(losses)
+	for i, sample := range indices {
+		row, best := logits[i*classes:][:classes], 0
+		for class, logit := range row {
+			if logit > row[best] {
+				best = class
+			}
+		}
+		if best == set.Label(int(sample)) {
+			s.Correct++
+		}
+		s.LossSum += float64(losses[i])
+	}
+	s.Samples += len(indices)
+}
+
+// An Engine trains and evaluates one model's vectors on one device. It keeps compiled graphs
+// and scratch memory, but nothing that affects a result. Only one goroutine may use it at a time.
+type Engine struct {
+	model  *Model
+	runner runner // nil once closed
+}
+
+// A runner does an Engine's work, on arguments that are checked and not empty.
+type runner interface {
+	train(ctx context.Context, params []float32, state *OptimizerState, t Training) (Score, error)
+	evaluate(ctx context.Context, params []float32, set *data.Set, indices []int32, logits []float32) (Score, error)
+	close()
+}
+
+// NewEngine gives an engine for the device "cpu" or "cuda". The latter needs a build with the
+// tag xla, XLA's CUDA plugin and a GPU; it never falls back to the CPU.
+func NewEngine(m *Model, device string) (*Engine, error) {
+	switch device {
+	case "cpu":
+		return &Engine{m, newCPURunner(m)}, nil
+	case "cuda":
+		backend, err := cudaBackend()
+		if err != nil {
+			return nil, err
+		}
+		return &Engine{m, newDeviceRunner(m, backend)}, nil
+	}
+	return nil, fmt.Errorf("unknown device %q: use cpu or cuda", device)
+}
+
+// Train updates params and state in place, and scores each batch as it was trained. It checks
+// ctx before each batch; after an error, params and state may be part of the way through.
+func (e *Engine) Train(ctx context.Context, params []float32, state *OptimizerState, t Training) (Score, error) {
+	if err := e.check(params, t.Set, t.Indices); err != nil {
+		return Score{}, err
+	}
+	switch {
+	case t.Epochs < 1 || t.BatchSize < 1:
+		return Score{}, fmt.Errorf("epochs (%d) and batch size (%d) must be at least 1", t.Epochs, t.BatchSize)
+	case !(t.Rate >= 0) || math.IsInf(t.Rate, 0):
+		return Score{}, fmt.Errorf("the learning rate must be finite and at least 0, not %v", t.Rate)
+	case t.Rand == nil || state == nil:
+		return Score{}, errors.New("training needs a random source and an optimizer state")
+	}
+	if err := t.Optimizer.prepare(state, e.model.trainable); err != nil || len(t.Indices) == 0 {
+		return Score{}, err
+	}
+	return e.runner.train(ctx, params, state, t)
+}
+
+// Evaluate scores the samples at indices. Unless logits is nil, it fills it with a row for each
+// sample. On the CPU, a sample's result does not depend on which others are evaluated with it.
+func (e *Engine) Evaluate(ctx context.Context, params []float32, set *data.Set, indices []int32, logits []float32) (Score, error) {
+	if err := e.check(params, set, indices); err != nil || len(indices) == 0 {
+		return Score{}, err
+	}
+	if logits != nil && len(logits) != len(indices)*e.model.classes {
+		return Score{}, fmt.Errorf("logits has %d values, not %d samples x %d classes", len(logits), len(indices), e.model.classes)
+	}
+	return e.runner.evaluate(ctx, params, set, indices, logits)
+}
+
+// Close frees the engine's memory. Closing twice is harmless.
+func (e *Engine) Close() {
+	if e.runner != nil {
+		e.runner.close()
+		e.runner = nil
+	}
+}
+
+func (e *Engine) check(params []float32, set *data.Set, indices []int32) error {
+	m := e.model
+	switch {
+	case e.runner == nil:
+		return errors.New("the engine is closed")
+	case set == nil:
+		return errors.New("the data set is nil")
+	case set.Shape() != m.input:
+		return fmt.Errorf("the samples are %s, and the model takes %s", set.Shape(), m.input)
+	}
+	for _, i := range indices {
+		if i < 0 || int(i) >= set.Len() {
+			return fmt.Errorf("there is no sample %d in a set of %d", i, set.Len())
+		}
+		if set.Label(int(i)) >= m.classes {
+			return fmt.Errorf("sample %d is of class %d, and the model has %d classes", i, set.Label(int(i)), m.classes)
+		}
+	}
+	return m.checkVector(params)
+}
+
+// A batch is the memory in which samples wait for a graph.
+type batch struct {
+	x, labels []float32 // labels are one-hot
+}
+
+// fill loads the samples at indices into the first of that many rows, and zeroes the others.
+func (b *batch) fill(m *Model, rows int, set *data.Set, indices []int32, augment data.Augment, rng *rand.Rand) {
+	b.x, b.labels = resize(b.x, rows*m.input.Size()), resize(b.labels, rows*m.classes)
+	used := len(indices) * m.input.Size()
+	set.Fill(b.x[:used], indices, augment, rng)
+	clear(b.x[used:])
+	clear(b.labels)
+	for row, sample := range indices {
+		b.labels[row*m.classes+set.Label(int(sample))] = 1
+	}
+}
+
+func resize(buffer []float32, n int) []float32 { return slices.Grow(buffer[:0], n)[:n] }
+
+func shuffle(order []int32, rng *rand.Rand) {
+	rng.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+}
+
+// roundUp gives the next power of two. Where padding is harmless, it keeps graphs few.
+func roundUp(n int) int { return 1 << bits.Len(uint(n-1)) }
