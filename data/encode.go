@@ -12,7 +12,8 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
+
+	"github.com/starling-fl/starling/data/internal/table"
 )
 
 // An encoded set is a line of JSON, then in little-endian order the labels,
@@ -59,16 +60,16 @@ func (s *Set) encode(w io.Writer, h header) {
 // from, nor on the letter case of names.
 func (s *Set) Digest() string {
 	h := s.header()
-	h.Classes, h.Sites = lowered(h.Classes), lowered(h.Sites)
+	h.Classes, h.Sites = folded(h.Classes), folded(h.Sites)
 	sum := sha256.New()
 	s.encode(sum, h)
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-func lowered(names []string) []string {
+func folded(names []string) []string {
 	out := make([]string, len(names))
 	for i, name := range names {
-		out[i] = strings.ToLower(name)
+		out[i] = table.Fold(name)
 	}
 	return out
 }

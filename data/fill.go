@@ -1,6 +1,10 @@
 package data
 
-import "math/rand/v2"
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+)
 
 // Augment describes the random changes made to training images.
 type Augment struct {
@@ -9,6 +13,17 @@ type Augment struct {
 	Crop int
 	// Flip mirrors half of the images, left to right.
 	Flip bool
+}
+
+// Check reports whether samples of that shape can be augmented so.
+func (a Augment) Check(shape Shape) error {
+	if a != (Augment{}) && shape.isRow() {
+		return errors.New("data.augment: only images can be cropped or flipped; if each row is an image, set data.shape")
+	}
+	if side := min(shape.Height, shape.Width); a.Crop < 0 || a.Crop >= side {
+		return fmt.Errorf("data.augment.crop: is the padding on each side, from 0 to %d for images of %v, not %d", side-1, shape, a.Crop)
+	}
+	return nil
 }
 
 // Fill writes the given samples to dst, channels last, as the model takes

@@ -11,10 +11,30 @@ import (
 	"github.com/starling-fl/starling/data/internal/input"
 )
 
+// readIDXFolder reads the splits that a folder in MNIST's layout has.
+func readIDXFolder(ctx context.Context, path string) (*parts, error) {
+	dir, err := input.OpenFolder(path, "MNIST", "raw")
+	if err != nil {
+		return nil, err
+	}
+	has := func(split string) bool { return dir.Has(split+idxImages) || dir.Has(split+idxLabels) }
+	var p parts
+	var trainErr, testErr error
+	if has("train") || !has("t10k") {
+		p.sets[training], trainErr = readIDX(ctx, dir, "train")
+	}
+	if has("t10k") {
+		p.sets[test], testErr = readIDX(ctx, dir, "t10k")
+	}
+	return &p, errors.Join(trainErr, testErr)
+}
+
+const idxImages, idxLabels = "-images-idx3-ubyte", "-labels-idx1-ubyte"
+
 // readIDX reads the images and labels of one split, "train" or "t10k".
 func readIDX(ctx context.Context, dir *input.Folder, split string) (*Set, error) {
-	images, imagePath, imageErr := readIDXArray(ctx, dir, split+"-images-idx3-ubyte")
-	labels, labelPath, labelErr := readIDXArray(ctx, dir, split+"-labels-idx1-ubyte")
+	images, imagePath, imageErr := readIDXArray(ctx, dir, split+idxImages)
+	labels, labelPath, labelErr := readIDXArray(ctx, dir, split+idxLabels)
 	if err := errors.Join(imageErr, labelErr); err != nil {
 		return nil, err
 	}

@@ -1,42 +1,284 @@
 package data
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"embed"
+	"encoding/hex"
+	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"math/rand/v2"
+	"slices"
+	"strings"
 
 	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/data/internal/table"
 )
 
-//go:embed mnist-mini/*.gz
-var embedded embed.FS
+// The roles of a data set's splits, which index parts.sets.
+const (
+	training = iota
+	test
+	validation
+)
+
+var (
+	roleNames = [...]string{"training", "test", "validation"}
+	roleKeys  = [...]string{"data.path", "data.test", "data.validation"}
+)
+
+// parts is a data set on its way from files to a Dataset.
+type parts struct {
+	sets  [len(roleNames)]*Set // nil where there is no such split
+	notes []string
+	// encode, if set, turns raw samples into features once they are split.
+	encode func() error
+}
+
+func (p *parts) note(format string, args ...any) {
+	p.notes = append(p.notes, fmt.Sprintf(format, args...))
+}
+
+// each visits the splits that exist.
+func (p *parts) each(yield func(role int, s *Set) bool) {
+	for role, s := range p.sets {
+		if s != nil && !yield(role, s) {
+			return
+		}
+	}
+}
+
+// A reader reads the splits that one file or folder holds.
+type reader func(ctx context.Context, path string) (*parts, error)
 
 // Names lists the values that [Source.Name] may take.
-func Names() []string { return []string{"mnist-mini", "mnist", "fashion-mnist", "idx"} }
+func Names() []string {
+	names := []string{miniName}
+	for _, set := range catalog {
+		names = append(names, set.Name)
+	}
+	return append(names, "idx", "csv", "npz", "images")
+}
 
-// Load reads a source.
-func Load(ctx context.Context, src Source, _ *rand.Rand) (*Dataset, error) {
-	var dir *input.Folder
-	var err error
-	if src.Name == "mnist-mini" {
-		mini, _ := fs.Sub(embedded, "mnist-mini")
-		dir, err = input.NewFolder(mini, "mnist-mini")
-	} else {
-		dir, err = input.OpenFolder(src.Path, src.Name, "raw")
+// Load reads a source, fetching it first if it is a published set that the
+// cache lacks. It draws from rng only to split off a share. Errors name the
+// config key, and the file and line where there is one.
+func Load(ctx context.Context, src Source, rng *rand.Rand) (*Dataset, error) {
+	src.Name = cmp.Or(src.Name, miniName)
+	if err := src.check(); err != nil {
+		return nil, err
+	}
+	p, err := read(ctx, src)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("data.path: %w", err)
+		return nil, err
 	}
-	var d Dataset
-	if d.Train, err = readIDX(ctx, dir, "train"); err != nil {
-		return nil, fmt.Errorf("data.path: %w", err)
+	seeded, err := p.split(src, rng)
+	if err != nil {
+		return nil, err
 	}
-	if d.Test, err = readIDX(ctx, dir, "t10k"); err != nil {
-		return nil, fmt.Errorf("data.path: %w", err)
+	if err := p.prepare(src); err != nil {
+		return nil, err
 	}
-	d.Digest = fmt.Sprintf("%x", sha256.Sum256([]byte(d.Train.Digest()+d.Test.Digest())))
-	return &d, nil
+	if err := p.checkClasses(); err != nil {
+		return nil, err
+	}
+	digest := p.digest()
+	return &Dataset{p.sets[training], p.sets[test], p.sets[validation], digest, seeded, p.notes}, nil
+}
+
+func (src Source) check() error {
+	var problems []error
+	require := func(ok bool, format string, args ...any) {
+		if !ok {
+			problems = append(problems, fmt.Errorf(format, args...))
+		}
+	}
+	if !slices.Contains(Names(), src.Name) {
+		return fmt.Errorf("data.name: %q is not one of %s", src.Name, strings.Join(Names(), ", "))
+	}
+	if src.Name == miniName {
+		require(src.Path == "", "data.path: %s is built in and reads no file; set data.name to the format of %s", miniName, src.Path)
+	} else {
+		require(src.Path != "" || findPublished(src.Name) != nil, "data.path: %s data needs a path", src.Name)
+	}
+	require(src.Impute == "" || src.Impute == "none" || src.Impute == "median", "data.impute: must be median or none, not %q", src.Impute)
+	for i, split := range []Split{src.Test, src.Validation} {
+		key := roleKeys[test+i]
+		require(split.Share >= 0 && split.Share < 1, "%s: a share must be between 0 and 1, not %v", key, split.Share)
+		require(split.Share == 0 || split.Path == "", "%s: give a file or a share, not both", key)
+	}
+	if len(src.TestSites) > 0 {
+		require(src.Name == "csv" && src.Site != "", "data.test_sites: needs data.site, the CSV column that names each row's owner")
+		require(src.Test == Split{}, "data.test_sites: the held-out sites are the test set, so leave data.test out")
+	}
+	if src.Shape != (Shape{}) {
+		err := src.imageShape().check()
+		require(err == nil, "data.shape: %v", err)
+	}
+	return errors.Join(problems...)
+}
+
+func (src Source) imageShape() Shape {
+	return Shape{src.Shape.Height, src.Shape.Width, cmp.Or(src.Shape.Channels, 1)}
+}
+
+// read gives the training samples, and the other splits that files provide.
+func read(ctx context.Context, src Source) (*parts, error) {
+	if src.Name == "csv" {
+		return readCSV(ctx, src)
+	}
+	readPath := map[string]reader{miniName: readMini, "idx": readIDXFolder, "npz": readNPZ, "images": readImageFolder}[src.Name]
+	if set := findPublished(src.Name); set != nil {
+		readPath = set.readFolder
+		if src.Path == "" {
+			var err error
+			if src.Path, err = Fetch(ctx, src.Name, src.Mirror, src.Progress); err != nil {
+				return nil, fmt.Errorf("data.name: %w", err)
+			}
+		}
+	}
+	p, err := readPath(ctx, src.Path)
+	if err != nil {
+		return nil, underKey("data.path", err)
+	}
+	if p.sets[training] == nil {
+		return nil, fmt.Errorf("data.path: %s has no training split", src.Path)
+	}
+	own := *p
+	if p.sets[validation] = nil; own.sets[validation] != nil && src.Validation.Path == "" {
+		p.note("the validation split in %s is unused; give data.validation the same path to use it", src.Path)
+	}
+	for i, path := range []string{src.Test.Path, src.Validation.Path} {
+		if path == "" {
+			continue
+		}
+		other := &own
+		if path != src.Path {
+			if other, err = readPath(ctx, path); err != nil {
+				return nil, underKey(roleKeys[test+i], err)
+			}
+			p.notes = append(p.notes, other.notes...)
+		}
+		if p.sets[test+i] = other.pick(test + i); p.sets[test+i] == nil {
+			return nil, fmt.Errorf("%s: %s has several splits, and none is for %s", roleKeys[test+i], path, roleNames[test+i])
+		}
+	}
+	return p, p.match(src)
+}
+
+// underKey names the key in each of the problems that err holds.
+func underKey(key string, err error) error {
+	var problems []error
+	for _, problem := range input.Problems(err) {
+		problems = append(problems, fmt.Errorf("%s: %w", key, problem))
+	}
+	return errors.Join(problems...)
+}
+
+// pick gives a copy of the split with that role, or else of the only one.
+func (p *parts) pick(role int) *Set {
+	if p.sets[role] != nil {
+		return new(*p.sets[role])
+	}
+	var only *Set
+	for _, s := range p.each {
+		if only != nil {
+			return nil
+		}
+		only = new(*s)
+	}
+	return only
+}
+
+// match checks that splits which were read apart agree, and gives them the
+// training set's classes, by name.
+func (p *parts) match(src Source) error {
+	train := p.sets[training]
+	labelOf := map[string]int32{}
+	for label, name := range train.classes {
+		labelOf[table.Fold(name)] = int32(label)
+	}
+	paths := [...]string{src.Path, src.Test.Path, src.Validation.Path}
+	for role, s := range p.each {
+		where := fmt.Sprintf("%s: %s", roleKeys[role], paths[role])
+		if paths[role] == "" {
+			where = "data.path: " + src.Path
+		}
+		if s.shape != train.shape {
+			return fmt.Errorf("%s: the %s samples are %v, but the training samples are %v", where, roleNames[role], s.shape, train.shape)
+		}
+		if (s.values == nil) != (train.values == nil) {
+			return fmt.Errorf("%s: of the training and %s samples, one has pixels from 0 to 255 and the other does not; save both alike", where, roleNames[role])
+		}
+		if slices.Equal(s.classes, train.classes) {
+			continue
+		}
+		matched := *s
+		matched.classes, matched.labels = train.classes, make([]int32, s.Len())
+		for i, label := range s.labels {
+			var known bool
+			if matched.labels[i], known = labelOf[table.Fold(s.classes[label])]; !known {
+				return fmt.Errorf("%s: the %s class %q is not among the training classes: %s", where, roleNames[role], s.classes[label], input.List(train.classes))
+			}
+		}
+		p.sets[role] = &matched
+	}
+	return nil
+}
+
+// checkClasses notes what would make scores mislead.
+func (p *parts) checkClasses() error {
+	train := p.sets[training]
+	var absent, untested []string
+	trained, tested := train.byClass(), p.sets[test].byClass()
+	for class, samples := range trained {
+		switch name := train.classes[class]; {
+		case len(samples) == 0:
+			absent = append(absent, name)
+		case len(tested[class]) == 0:
+			untested = append(untested, name)
+		}
+	}
+	if len(train.classes)-len(absent) < 2 {
+		return fmt.Errorf("data: every training sample is of class %q, and at least two classes are needed", train.classes[train.labels[0]])
+	}
+	p.noteNames("classes with no training sample: %s", absent)
+	p.noteNames("classes with one training sample, which may be misspelled: %s", singles(train.classes, trained))
+	p.noteNames("classes with no test sample: %s", untested)
+	p.noteNames("sites with one training sample, which may be misspelled: %s", singles(train.siteNames, group(train.sites, len(train.siteNames))))
+	return nil
+}
+
+func singles(names []string, samples [][]int32) (single []string) {
+	for i, name := range names {
+		if len(samples[i]) == 1 {
+			single = append(single, name)
+		}
+	}
+	return single
+}
+
+// noteNames adds a note about a list of names, unless it is empty.
+func (p *parts) noteNames(format string, names []string) {
+	if len(names) > 0 {
+		p.note(format, input.List(names))
+	}
+}
+
+func (p *parts) digest() string {
+	sum := sha256.New()
+	seen := map[string]int{}
+	for role, s := range p.each {
+		digest := s.Digest()
+		if first, ok := seen[digest]; ok {
+			p.note("the %s set is the %s set again, so its scores say nothing of new data", roleNames[role], roleNames[first])
+		}
+		seen[digest] = role
+		_, _ = io.WriteString(sum, digest)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
 }

@@ -54,6 +54,8 @@ type Dataset struct {
 	Train, Test, Validation *Set
 	// Digest identifies the contents of all three.
 	Digest string
+	// Seeded is true if a split was drawn, so that another stream gives other sets.
+	Seeded bool
 	// Notes tell the user what loading decided or found odd, a line each.
 	Notes []string
 }

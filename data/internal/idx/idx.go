@@ -5,7 +5,6 @@ package idx
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 
@@ -54,14 +53,7 @@ func Read(r io.Reader, most int64) (Array, error) {
 	if _, err := io.ReadFull(r, values); err != nil {
 		return Array{}, input.Cause(err)
 	}
-	// Reading to the end also makes gzip verify its checksum.
-	switch _, err := io.ReadFull(r, magic[:1]); {
-	case err == nil:
-		return Array{}, fmt.Errorf("holds more than the size %v that its header gives", claimed)
-	case !errors.Is(err, io.EOF):
-		return Array{}, input.Cause(err)
-	}
-	return Array{dims, values}, nil
+	return Array{dims, values}, input.End(r)
 }
 
 // Encode gives the array as an IDX file.

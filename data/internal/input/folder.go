@@ -59,7 +59,7 @@ func (f *Folder) list(dir string, inner []string) error {
 			}
 			continue
 		}
-		// The file nearest the top wins. Beside its .gz, the unpacked one is listed first.
+		// The file nearest the top wins.
 		if first, ok := f.files[Key(entry.Name())]; !ok || strings.Count(name, "/") < strings.Count(first, "/") {
 			f.files[Key(entry.Name())] = name
 		}
@@ -73,13 +73,27 @@ func (f *Folder) Has(name string) bool { return f.files[Key(name)] != "" }
 // Open opens the file, and gives its path for messages.
 func (f *Folder) Open(ctx context.Context, name string) (*File, string, error) {
 	if !f.Has(name) {
-		return nil, "", fmt.Errorf("%s: has no file %s, gzipped or not", f.path, name)
+		return nil, "", missingError{f.path, name}
 	}
 	found := f.files[Key(name)]
+	if info, err := fs.Stat(f.fsys, name); err == nil && !info.IsDir() {
+		found = name // the exact name goes before other spellings
+	}
 	shown := filepath.Join(f.path, filepath.FromSlash(found))
 	file, err := Open(ctx, f.fsys, found)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", shown, err)
 	}
 	return file, shown, nil
+}
+
+// Path is what messages call the folder.
+func (f *Folder) Path() string { return f.path }
+
+type missingError struct{ dir, name string }
+
+func (e missingError) Is(target error) bool { return target == fs.ErrNotExist }
+
+func (e missingError) Error() string {
+	return fmt.Sprintf("%s: has no file %s, gzipped or not", e.dir, strings.TrimSuffix(e.name, ".gz"))
 }

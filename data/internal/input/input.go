@@ -22,7 +22,7 @@ import (
 
 // The limits past which input is refused. docs/data.md states them.
 const (
-	MaxBytes      = 16 << 30 // of one array or table in memory, and of one archive unpacked
+	MaxBytes      = 16 << 30 // of one array or table in memory, and of a CSV file's text
 	MaxSampleSize = 1 << 24  // values in a sample
 	MaxSamples    = 1 << 28
 	MaxClasses    = 10_000
@@ -52,7 +52,8 @@ type File struct {
 	io.Closer
 	// Most is the most bytes that reading can give, so that a header which
 	// claims more is refused before anything is allocated.
-	Most int64
+	Most    int64
+	Gzipped bool
 }
 
 // Open opens a regular file. Reading it fails once ctx is done.
@@ -71,16 +72,30 @@ func Open(ctx context.Context, fsys fs.FS, name string) (*File, error) {
 	if err != nil {
 		return nil, Cause(err)
 	}
-	buffered := bufio.NewReaderSize(Until(ctx, file), 1<<16)
-	if magic, _ := buffered.Peek(2); !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		return &File{buffered, file, info.Size()}, nil
-	}
-	unpacked, err := gzip.NewReader(buffered)
+	contents, gzipped, err := Unpack(Until(ctx, file))
 	if err != nil {
 		_ = file.Close()
-		return nil, Cause(err)
+		return nil, err
 	}
-	return &File{unpacked, file, Inflated(info.Size())}, nil
+	most := info.Size()
+	if gzipped {
+		most = Inflated(most)
+	}
+	return &File{contents, file, most, gzipped}, nil
+}
+
+// Unpack gives r's contents, which it unpacks if they are gzipped.
+func Unpack(r io.Reader) (contents io.Reader, gzipped bool, err error) {
+	buffered := bufio.NewReader(r)
+	magic, err := buffered.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, false, Cause(err)
+	}
+	if !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		return buffered, false, nil
+	}
+	unpacked, err := gzip.NewReader(buffered)
+	return unpacked, true, Cause(err)
 }
 
 // Cause words a failed read for a message that already names the file.
@@ -123,7 +138,64 @@ func OpenPath(ctx context.Context, path string) (*File, error) {
 	return Open(ctx, os.DirFS(filepath.Dir(path)), filepath.Base(path))
 }
 
-// Text decodes UTF-8, or the UTF-16 that a byte-order mark announces.
+// Text decodes UTF-8, or the UTF-16 that a byte-order mark announces. Lines
+// that end in CR or CRLF end in LF.
 func Text(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	afterCR := false
+	return readerFunc(func(p []byte) (int, error) {
+		n, err := decoded.Read(p)
+		if !afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+			return n, err
+		}
+		out := p[:0]
+		for _, c := range p[:n] {
+			if c == '\r' {
+				out = append(out, '\n')
+			} else if c != '\n' || !afterCR {
+				out = append(out, c)
+			}
+			afterCR = c == '\r'
+		}
+		return len(out), err
+	})
+}
+
+// List quotes names for a message, leaving out the middle of a long list.
+func List(names []string) string {
+	const shown = 12
+	if len(names) > shown {
+		return fmt.Sprintf("%s, ... %s (%d in all)", List(names[:shown-2]), List(names[len(names)-1:]), len(names))
+	}
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%.60q", name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// End checks that r has nothing left, which also makes gzip and zip verify
+// their checksums.
+func End(r io.Reader) error {
+	switch _, err := io.ReadFull(r, make([]byte, 1)); {
+	case err == nil:
+		return errors.New("holds more than the size that its header gives")
+	case errors.Is(err, io.EOF):
+		return nil
+	default:
+		return Cause(err)
+	}
+}
+
+// Problems takes apart what [errors.Join] joined.
+func Problems(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return []error{err}
+	}
+	var all []error
+	for _, problem := range joined.Unwrap() {
+		all = append(all, Problems(problem)...)
+	}
+	return all
 }

@@ -1,0 +1,97 @@
+package data
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/starling-fl/starling/internal/exact"
+)
+
+// Dirichlet divides each class among the servers in proportions drawn from a
+// symmetric Dirichlet distribution. A small alpha gives each class to few
+// servers, and a large one approaches [IID]. There is one draw: a server that
+// it leaves empty takes a sample from one of the largest shards.
+func Dirichlet(alpha float64) Partition {
+	return func(train *Set, servers int, rng *rand.Rand) ([][]int32, error) {
+		if !(alpha >= 1e-9 && alpha <= 1e9) {
+			return nil, fmt.Errorf("partition.alpha: must be from 1e-9 to 1e9, not %v", alpha)
+		}
+		if err := checkServers(train, servers); err != nil {
+			return nil, err
+		}
+		shards, weights := make([][]int32, servers), make([]float64, servers)
+		for _, pool := range shuffledClasses(train, rng) {
+			total := drawWeights(weights, alpha, rng)
+			// A random offset makes the rounding favour no server.
+			offset, sum, start := rng.Float64(), 0.0, 0
+			for server, weight := range weights {
+				sum += weight
+				end := min(len(pool), int(float64(sum/total*float64(len(pool)))+offset))
+				shards[server], start = append(shards[server], pool[start:end]...), end
+			}
+		}
+		fillEmpty(shards, rng)
+		return shards, nil
+	}
+}
+
+// drawWeights draws gamma variates, scaled so that the largest is 1, and
+// returns their sum. It works in logarithms, since at a small alpha the
+// variates themselves all underflow.
+func drawWeights(weights []float64, alpha float64, rng *rand.Rand) (total float64) {
+	for i := range weights {
+		weights[i] = logGamma(alpha, rng)
+	}
+	largest := slices.Max(weights)
+	for i, weight := range weights {
+		weights[i] = exact.Exp(weight - largest)
+		total += weights[i]
+	}
+	return total
+}
+
+// logGamma draws the logarithm of a gamma variate, by the method of Marsaglia
+// and Tsang (2000). Products are wrapped so that no CPU fuses them.
+func logGamma(alpha float64, rng *rand.Rand) float64 {
+	logUniform := func() float64 { return exact.Log(1 - float64(rng.Float64())) }
+	if alpha < 1 {
+		return logGamma(alpha+1, rng) + logUniform()/alpha
+	}
+	d := alpha - 1.0/3
+	c := 1 / math.Sqrt(9*d)
+	for {
+		x := exact.Normal(rng)
+		root := 1 + float64(c*x)
+		if root <= 0 {
+			continue
+		}
+		v := float64(root * root * root)
+		if logUniform() < float64(0.5*x*x)+float64(d*(1-v+exact.Log(v))) {
+			return exact.Log(d * v)
+		}
+	}
+}
+
+// fillEmpty gives each empty shard a random sample of whichever is then the
+// largest. There are at least as many samples as shards.
+func fillEmpty(shards [][]int32, rng *rand.Rand) {
+	bySize := sequence(len(shards))
+	slices.SortStableFunc(bySize, func(a, b int32) int { return len(shards[b]) - len(shards[a]) })
+	donor, level := 0, len(shards[bySize[0]])
+	for server := range shards {
+		if len(shards[server]) > 0 {
+			continue
+		}
+		// The largest shards give one each in turn, and so sink level by level.
+		if len(shards[bySize[donor]]) < level {
+			donor, level = 0, level-1
+		}
+		from := shards[bySize[donor]]
+		pick, last := rng.IntN(len(from)), len(from)-1
+		shards[server], from[pick] = []int32{from[pick]}, from[last]
+		shards[bySize[donor]] = from[:last]
+		donor++
+	}
+}

@@ -1,0 +1,209 @@
+package data
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/data/internal/npy"
+)
+
+// An array's name is a word for its contents and a word for its split, in
+// either order: Keras has x_train, and MedMNIST train_images.
+var (
+	sampleWords = []string{"x", "images", "data", "features"}
+	labelWords  = []string{"y", "labels", "target", "targets"}
+	splitWords  = map[string]int{"": training, "train": training, "test": test, "val": validation, "valid": validation, "validation": validation}
+)
+
+type npzPair struct{ samples, labels *zip.File }
+
+func readNPZ(ctx context.Context, path string) (*parts, error) {
+	p, err := readArchive(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return p, nil
+}
+
+func readArchive(ctx context.Context, path string) (*parts, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, input.Cause(err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("is not a regular file")
+	}
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return nil, fmt.Errorf("is truncated, or is not an archive from numpy.savez (%w)", input.Cause(err))
+	}
+	defer archive.Close()
+	var p parts
+	pairs, err := pairArrays(archive.File, &p)
+	if err != nil {
+		return nil, err
+	}
+	pixels := true
+	for role, pair := range pairs {
+		if pair.samples == nil {
+			continue
+		}
+		s, err := pair.read(ctx, info.Size(), &p)
+		if err != nil {
+			return nil, err
+		}
+		p.sets[role] = s
+		pixels = pixels && (s.values == nil || !s.shape.isRow() && s.holdsPixels())
+	}
+	for _, s := range p.each {
+		if pixels && s.values != nil {
+			s.storeAsBytes()
+		}
+	}
+	return &p, nil
+}
+
+func pairArrays(files []*zip.File, p *parts) (pairs [len(roleNames)]npzPair, err error) {
+	var unused []string
+	for _, file := range files {
+		if input.Hidden(path.Base(file.Name)) || strings.HasSuffix(file.Name, "/") {
+			continue
+		}
+		slot := slotFor(&pairs, strings.TrimSuffix(strings.ToLower(path.Base(file.Name)), ".npy"))
+		switch {
+		case slot == nil:
+			unused = append(unused, file.Name)
+		case *slot != nil:
+			return pairs, fmt.Errorf("the entries %q and %q have the same role; keep one", (*slot).Name, file.Name)
+		default:
+			*slot = file
+		}
+	}
+	if pairs == [len(pairs)]npzPair{} {
+		return pairs, fmt.Errorf("has no arrays called x_train and y_train, or train_images and train_labels; name them so in numpy.savez. It has [%s]", input.List(unused))
+	}
+	for _, pair := range pairs {
+		if pair.samples != nil && pair.labels == nil {
+			return pairs, fmt.Errorf("the entry %q has no array of labels beside it", pair.samples.Name)
+		}
+		if pair.samples == nil && pair.labels != nil {
+			return pairs, fmt.Errorf("the entry %q has no array of samples beside it", pair.labels.Name)
+		}
+	}
+	p.noteNames("arrays that are not used: %s", unused)
+	return pairs, nil
+}
+
+func slotFor(pairs *[len(roleNames)]npzPair, name string) **zip.File {
+	first, second, _ := strings.Cut(name, "_")
+	for _, words := range [][2]string{{first, second}, {second, first}} {
+		switch role, ok := splitWords[words[1]]; {
+		case ok && slices.Contains(sampleWords, words[0]):
+			return &pairs[role].samples
+		case ok && slices.Contains(labelWords, words[0]):
+			return &pairs[role].labels
+		}
+	}
+	return nil
+}
+
+func (pair npzPair) read(ctx context.Context, archiveSize int64, p *parts) (*Set, error) {
+	targets, err := readEntry(ctx, pair.labels, archiveSize)
+	var s Set
+	if err == nil {
+		s.classes, s.labels, err = classesOf(targets)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("entry %s: %w", pair.labels.Name, err)
+	}
+	samples, err := readEntry(ctx, pair.samples, archiveSize)
+	if err == nil && samples.Dims[0] != len(s.labels) {
+		err = fmt.Errorf("has %d samples, but %s has %d labels", samples.Dims[0], pair.labels.Name, len(s.labels))
+	}
+	if err == nil {
+		s.pixels, s.values = samples.Bytes, samples.Floats
+		s.shape, err = shapeOf(samples.Dims)
+	}
+	if err == nil {
+		_, err = s.finish()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("entry %s: %w", pair.samples.Name, err)
+	}
+	if samples.WasChannelsFirst {
+		p.note("%s is read as channels first, so its images are %v", pair.samples.Name, s.shape)
+	}
+	return &s, nil
+}
+
+func readEntry(ctx context.Context, file *zip.File, archiveSize int64) (npy.Array, error) {
+	entry, err := file.Open()
+	if err != nil {
+		return npy.Array{}, input.Cause(err)
+	}
+	defer entry.Close()
+	// The directory's sizes are claims too; only the archive's own is a fact.
+	most := int64(min(file.CompressedSize64, uint64(archiveSize)))
+	if file.Method != zip.Store {
+		most = int64(min(file.UncompressedSize64, uint64(input.Inflated(most))))
+	}
+	return npy.Read(input.Until(ctx, entry), most)
+}
+
+// classesOf reads labels shaped N, N x 1, or one-hot N x classes. The classes
+// are their distinct values, in order.
+func classesOf(array npy.Array) (classes []string, labels []int32, err error) {
+	values := array.Floats
+	for _, b := range array.Bytes {
+		values = append(values, float32(b))
+	}
+	if len(array.Dims) > 2 {
+		return nil, nil, fmt.Errorf("has the size %v; expected one class for each sample", array.Dims)
+	}
+	if width := len(values) / array.Dims[0]; width > 1 {
+		if values, err = hotColumns(values, width); err != nil {
+			return nil, nil, err
+		}
+	}
+	labelOf := map[int]int32{}
+	for i, v := range values {
+		// From 2^24 on, float32 would merge neighbouring labels.
+		if float64(v) != math.Trunc(float64(v)) || math.Abs(float64(v)) >= 1<<24 {
+			return nil, nil, fmt.Errorf("label %d is %v; a class is a whole number below %d", i, v, 1<<24)
+		}
+		if labelOf[int(v)] = 0; len(labelOf) > input.MaxClasses {
+			return nil, nil, fmt.Errorf("has more than the limit of %d classes", input.MaxClasses)
+		}
+	}
+	for label, v := range slices.Sorted(maps.Keys(labelOf)) {
+		labelOf[v], classes = int32(label), append(classes, strconv.Itoa(v))
+	}
+	labels = make([]int32, len(values))
+	for i, v := range values {
+		labels[i] = labelOf[int(v)]
+	}
+	return classes, labels, nil
+}
+
+func hotColumns(values []float32, width int) ([]float32, error) {
+	var columns []float32
+	isSet := func(v float32) bool { return v != 0 }
+	for flags := range slices.Chunk(values, width) {
+		hot := slices.IndexFunc(flags, isSet)
+		if hot < 0 || flags[hot] != 1 || slices.ContainsFunc(flags[hot+1:], isSet) {
+			return nil, fmt.Errorf("row %d of %d columns is not one-hot; each sample needs exactly one class, so pick one column of multi-label data", len(columns), width)
+		}
+		columns = append(columns, float32(hot))
+	}
+	return columns, nil
+}
