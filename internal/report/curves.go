@@ -31,7 +31,7 @@ func (c *content) curves(f figure, x, y stats.Metric) []figure {
 	lines := chart.Lines{Columns: c.facetColumns()}
 	notes := []string{when(c.Seeded(), bandNote), cutPanels}
 	for _, facet := range facets {
-		groups, cutSeries := first(facet.Groups, mostSeries, "lines of a panel")
+		groups, cutSeries := spread(facet.Groups, mostSeries, "lines")
 		panel := chart.LinePanel{Title: facet.Title}
 		for _, g := range groups {
 			panel.Series = append(panel.Series, c.series(g, x, y)...)

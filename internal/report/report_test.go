@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"html/template"
 	"io"
 	"io/fs"
 	"math"
@@ -243,6 +244,19 @@ func TestLargeStudiesStayUnder5MB(t *testing.T) {
 		}
 		if _, err := os.Stat(filepath.Join(dir, figuresDir)); err == nil {
 			t.Errorf("%s: Page wrote to the disk", name)
+		}
+	}
+}
+
+func TestAPageTooLargeLosesItsLargestFigureButNotItsResults(t *testing.T) {
+	sized := func(tenths int) pageFigure {
+		return pageFigure{SVG: template.HTML(strings.Repeat(" ", tenths*mostFigureBytes/10))}
+	}
+	p := page{Sections: []pageSection{{Figures: []pageFigure{sized(6)}}, {Figures: []pageFigure{sized(2), sized(4), sized(1)}}}}
+	p.shrink()
+	for i, f := range slices.Concat(p.Sections[0].Figures, p.Sections[1].Figures) {
+		if dropped := f.SVG == "" && f.Caption != ""; dropped != (i == 2) {
+			t.Errorf("figure %d: dropped is %v", i, dropped)
 		}
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/starling-fl/starling/internal/stats"
 )
 
-// numericAxis finds the last axis, other than the methods', with three or more values that are all numbers.
+// numericAxis finds the last axis whose values are three or more numbers. It
+// takes the methods' own axis only if there is no other.
 func (c *content) numericAxis() (axis int, numbers map[string]float64) {
 	for axis, a := range slices.Backward(c.Axes) {
 		numbers = map[string]float64{}
@@ -21,7 +22,7 @@ func (c *content) numericAxis() (axis int, numbers map[string]float64) {
 				numbers[value] = number
 			}
 		}
-		if axis != c.Method && len(numbers) == len(a.Values) && len(numbers) >= 3 {
+		if (axis != c.Method || len(c.Axes) == 1) && len(numbers) == len(a.Values) && len(numbers) >= 3 {
 			return axis, numbers
 		}
 	}
@@ -31,7 +32,7 @@ func (c *content) numericAxis() (axis int, numbers map[string]float64) {
 // accuracyBySetting shows what a number such as the loss rate or the count of servers costs each method.
 func (c *content) accuracyBySetting() []figure {
 	axis, numbers := c.numericAxis()
-	if axis < 0 || len(c.Axes[c.Method].Values) > mostSeries {
+	if axis < 0 || axis != c.Method && len(c.Axes[c.Method].Values) > mostSeries {
 		return nil
 	}
 	var panels []chart.LinePanel
@@ -44,16 +45,22 @@ func (c *content) accuracyBySetting() []figure {
 		}
 		title := c.Label(g.Values, c.Method, axis)
 		panel := findOrAdd(&panels, chart.LinePanel{Title: title}, func(p chart.LinePanel) string { return p.Title })
-		s := findOrAdd(&panel.Series, chart.Series{Label: c.methodLabel(g), Style: c.style(g)}, func(s chart.Series) string { return s.Label })
+		line := chart.Series{Label: c.methodLabel(g), Style: c.style(g)}
+		if axis == c.Method {
+			line = chart.Series{Style: otherStyle(0)}
+		}
+		s := findOrAdd(&panel.Series, line, func(s chart.Series) string { return s.Label })
 		s.Points = append(s.Points, chart.Point{X: number, Y: e.Mean, Half: e.Half})
-		slices.SortFunc(s.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
 	}
 	if len(panels) == 0 {
 		return nil
 	}
 	x.Log, x.Ticks = low > 0 && high >= 30*low, slices.Sorted(maps.Values(numbers))
-	panels, cut := first(panels, min(mostPanels, mostCurves/len(c.Axes[c.Method].Values)), "panels")
+	panels, cut := first(panels, min(mostPanels, mostCurves/len(panels[0].Series)), "panels")
 	lines := chart.Lines{Panels: panels, X: x}
+	eachSeries(&lines, func(s chart.Series) {
+		slices.SortFunc(s.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
+	})
 	lines.Y = scaleY(&lines, stats.TestAccuracy)
 	return []figure{{
 		lines.Figure(), "accuracy-by-setting", "Test accuracy " + c.When() + " against " + strings.ToLower(x.Label),

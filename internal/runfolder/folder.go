@@ -151,6 +151,7 @@ func (f *Folder) Rewind(c *Checkpoint) error {
 	if err := f.removeCheckpointsAfter(c.Round); err != nil {
 		return err
 	}
+	f.pruneCheckpoints() // a kill may have come between a commit and its pruning
 	if err := f.cutTables(c.tables); err != nil {
 		return err
 	}

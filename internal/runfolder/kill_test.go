@@ -78,7 +78,9 @@ func TestKillAtAnyMoment(t *testing.T) {
 		}
 		must(t, startOrResume(dir))
 		if got := snapshot(t, dir); !maps.Equal(got, want) {
-			t.Fatalf("trial %d left\n%q\nwant\n%q", trial, got, want)
+			count := len(got)
+			maps.DeleteFunc(got, func(name, content string) bool { return want[name] == content })
+			t.Fatalf("trial %d left %d files of %d, and these differ: %q", trial, count, len(want), got)
 		}
 	}
 }

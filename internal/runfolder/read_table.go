@@ -123,6 +123,9 @@ type header struct {
 // findHeader looks for the line that names the round column, which every table has.
 func findHeader(start []byte) (header, error) {
 	var h header
+	if bytes.Contains(start, []byte("\r")) && !bytes.Contains(start, []byte("\n")) {
+		return h, errors.New(`its lines end as in "CSV (Macintosh)": save it as "CSV UTF-8"`)
+	}
 	for line := range bytes.Lines(start) {
 		h.line++
 		h.end += len(line)

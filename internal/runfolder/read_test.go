@@ -36,6 +36,7 @@ func TestReadTablesSavedAgain(t *testing.T) {
 		replace("3000000000", "3E+09"):              "",
 		replace("3000000000", `"3,000,000,000"`):    "line 2: bytes_sent",
 		replace("3000000000", "3.000"):              "line 2: bytes_sent",
+		replace("\n", "\r"):                         "Macintosh",
 		replace("0.75", "75%"):                      "line 3: test_accuracy",
 		replace("0.75", "0,75"):                     "line 3",
 		replace("test_loss", "loss"):                `no column "test_loss"`,

@@ -47,7 +47,7 @@ func (n Network) draw(c draw.Canvas) {
 	size := min(8, 2.3*outer/vg.Length(len(n.Nodes)+3))
 	inside, outside := widestLabel <= 1.7*size && size >= 4, len(n.Nodes) <= 48
 	if !inside && outside {
-		outer -= widestLabel + 2
+		outer -= widestLabel + 4
 		size = min(size, 2.3*outer/vg.Length(len(n.Nodes)+3))
 	}
 	angle := func(i int) float64 { return math.Pi/2 - 2*math.Pi*float64(i)/float64(len(n.Nodes)) }
@@ -71,7 +71,7 @@ func (n Network) draw(c draw.Canvas) {
 		if label := fit(node.Label, cellSize, 36); inside {
 			write(c, label, place(i), draw.XCenter, cellSize, inkOn(colour))
 		} else if outside {
-			write(c, label, onCircle(area.Center(), outer+4, angle(i)), draw.XAlignment(math.Cos(angle(i))-1)/2, cellSize, color.Black)
+			write(c, label, onCircle(area.Center(), outer+6, angle(i)), draw.XAlignment(math.Cos(angle(i))-1)/2, cellSize, color.Black)
 		}
 	}
 }
