@@ -25,7 +25,7 @@ import "slices"
 
 // Config describes one run, or a sweep of them.
 type Config struct {
-	Seed       uint64     `default:"1" doc:"Decides every random choice: splits, shards, graph, first weights, batches and faults."`
+	Seed       uint64     `default:"1" range:"[0,)" doc:"Decides every random choice: splits, shards, graph, first weights, batches and faults."`
 	Servers    int        `range:"[1,10000000]" doc:"How many servers there are. Default 8, or as many as the graph file, partition file or sites give."`
 	Rounds     int        `default:"20" range:"[1,10000000]" doc:"How many rounds to run."`
 	Device     string     `default:"cpu" oneof:"cpu,cuda" doc:"Where to compute. cuda needs a build with -tags xla."`

@@ -104,7 +104,7 @@ func TestProblems(t *testing.T) {
 		{"rounds: 0", "must be at least 1"},
 		{"rounds:", "has no value"},
 		{"rounds: [1, 2]", "under sweep"},
-		{"seed: -1", "out of range"},
+		{"seed: -1", "at least 0"},
 		{"seed: 1e30", "out of range"},
 		{"train:\n  learning_rate: .nan", "a.yaml:2: train.learning_rate: expected a finite number"},
 		{"train:\n  learning_rate: 0,01", "decimal point"},
