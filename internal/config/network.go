@@ -70,7 +70,7 @@ type Absence struct {
 	Until  int  `range:"[0,)" doc:"The last round that it misses; 0 is for good."`
 }
 
-// profiles holds the figures that network.profile stands for.
+// profiles holds the figures that network.profile stands for. docs/config.md gives their sources.
 var profiles = map[string]struct {
 	latency   time.Duration
 	bandwidth Bandwidth

@@ -34,6 +34,8 @@ type SweepRun struct {
 	Dir    string   `json:"dir"`             // inside the sweep's folder, with forward slashes
 	Values []string `json:"values"`          // one for each axis
 	Error  string   `json:"error,omitempty"` // why it failed, if it has no summary to say so
+	// Config is the run's resolved config, for resuming. Of the combinations that share a Dir, only the first has it.
+	Config string `json:"config,omitempty"`
 }
 
 // IsSweep reports whether dir is a sweep's folder.
