@@ -22,7 +22,7 @@ import (
 // list. If the file cannot be read as YAML at all, the Config is nil.
 func Load(path string, sets []string) (*Config, error) {
 	if path == "" {
-		return Parse(nil, "config", sets)
+		return Parse([]byte("{}"), "config", sets)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -49,11 +49,14 @@ func Parse(source []byte, path string, sets []string) (*Config, error) {
 	if err != nil {
 		return nil, Invalid(err)
 	}
-	if !root.isMap() && !root.isNull() {
+	if root.isNull() {
+		return nil, Invalid(fmt.Errorf("%s: is empty; to run with every default, write {}", path))
+	}
+	if !root.isMap() {
 		return nil, Invalid(fmt.Errorf("%s: expected keys and values, such as \"rounds: 20\", got %q", root.at, clip(root.String())))
 	}
 	var c checker
-	root = c.normalize(mapping(root.at, root.entries...), configType, "")
+	root = c.normalize(root, configType, "")
 	sweep := c.sweep(root.child("sweep"))
 	root.entries = slices.DeleteFunc(root.entries, func(e entry) bool { return e.key == "sweep" })
 	for _, set := range sets {

@@ -53,7 +53,7 @@ func TestRing(t *testing.T) {
 }
 
 func TestDefaults(t *testing.T) {
-	c := parse(t, "")
+	c := parse(t, "{}")
 	got := fmt.Sprintln(c.Data.Name, c.Partition.Name, c.Topology.Name, c.Algorithm.Name, c.Servers, c.Network.Enabled(), c.Output.Servers)
 	if want := "mnist-mini iid ring dynaweight 8 false 256\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
@@ -131,6 +131,8 @@ func TestProblems(t *testing.T) {
 		{"algorithm: fedavg\ntopology: {name: file, path: g}", "servers: must be set"},
 		{"cluster: {workers: ['a:1', 'a:1']}", "listed twice"},
 		{"metrics: {listen: 9464}", "host:port"},
+		{"# nothing", "is empty"},
+		{"train:\n\tbatch_size: 1", "not tabs"},
 		{"a: [", "not valid YAML"},
 		{"just words", "expected keys and values"},
 		{"seed: 1\n---\nseed: 2", "second YAML document"},
@@ -205,7 +207,7 @@ network:
 `
 
 func TestResolvedYAMLLoadsBack(t *testing.T) {
-	for _, source := range []string{"", everything, "algorithm: afl\ntopology: line", "topology: {name: file, path: g}"} {
+	for _, source := range []string{"{}", everything, "algorithm: afl\ntopology: line", "topology: {name: file, path: g}"} {
 		before := parse(t, source)
 		after, err := Parse([]byte(resolved(t, before)), "elsewhere/config.yaml", nil)
 		if err != nil {

@@ -145,7 +145,7 @@ func parseYAML(source []byte, at origin) (*node, error) {
 			return root, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: not valid YAML: %s", at.source, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%s: not valid YAML: %s%s", at.source, strings.TrimPrefix(err.Error(), "yaml: "), likelyCause(source))
 		}
 		n, err := (&converter{at: at}).convert(document.Content[0], 0)
 		switch {
@@ -157,6 +157,16 @@ func parseYAML(source []byte, at origin) (*node, error) {
 			return nil, fmt.Errorf("%s: a second YAML document starts here; a config is one document", n.at)
 		}
 	}
+}
+
+// likelyCause names what pasting often brings in, which the parser's message does not.
+func likelyCause(source []byte) string {
+	for _, suspect := range [][2]string{{"\n\t", "indent with spaces, not tabs"}, {"\u00a0", "replace the non-breaking spaces"}, {"```", "remove the ``` lines"}} {
+		if bytes.Contains(source, []byte(suspect[0])) {
+			return "; " + suspect[1]
+		}
+	}
+	return ""
 }
 
 // converter copies the library's tree, expanding aliases within the limits.
