@@ -91,8 +91,13 @@ func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighb
 	n.compute("mix", func(context.Context, Worker) error {
 		mixed := make([]float32, n.exp.Size)
 		if mixer != nil {
-			if err := n.mixUnweighted(mixer, mixed, hood); err != nil {
+			var excluded []aggregation.Exclusion
+			err := callRule(n.exp.Mixer.Name, func() (err error) { excluded, err = mixer.Mix(mixed, hood); return err })
+			if n.exclude(excluded); err != nil {
 				return err
+			}
+			if len(excluded) >= len(hood.Peers) { // nothing was fit to mix, so the model stays
+				return nil
 			}
 		} else {
 			weights, err := weigh(&hood)
@@ -107,14 +112,6 @@ func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighb
 		}
 		n.params = mixed
 		return nil
-	})
-}
-
-func (n *node) mixUnweighted(mixer aggregation.Mixer, mixed []float32, hood aggregation.Neighborhood) error {
-	return callRule(n.exp.Mixer.Name, func() error {
-		excluded, err := mixer.Mix(mixed, hood)
-		n.exclude(excluded)
-		return err
 	})
 }
 

@@ -110,13 +110,15 @@ type Columns struct {
 
 // Setup is setup.json: what a report needs to know of a run without loading its data.
 type Setup struct {
-	Algorithm  string   `json:"algorithm"`
-	Topology   string   `json:"topology,omitempty"`
-	Model      string   `json:"model"`
-	DataDigest string   `json:"data_digest"`
-	Servers    int      `json:"servers"`
-	Parameters int      `json:"parameters"`
-	Classes    []string `json:"classes"`
+	Algorithm  string `json:"algorithm"`
+	Topology   string `json:"topology,omitempty"`
+	Model      string `json:"model"`
+	DataDigest string `json:"data_digest"`
+	// InputsDigest identifies the shards, the first graph and any first weights from a file.
+	InputsDigest string   `json:"inputs_digest"`
+	Servers      int      `json:"servers"`
+	Parameters   int      `json:"parameters"`
+	Classes      []string `json:"classes"`
 	// ClassCounts has a row for each of the first servers, up to the cap on
 	// per-server output, and Edges joins those servers only.
 	ClassCounts   [][]int  `json:"class_counts"`

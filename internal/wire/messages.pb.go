@@ -1017,8 +1017,8 @@ type Scores struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	Test       *Score                 `protobuf:"bytes,1,opt,name=test,proto3" json:"test,omitempty"`
 	Validation *Score                 `protobuf:"bytes,2,opt,name=validation,proto3" json:"validation,omitempty"`
-	// Classes by classes, a row for each true class.
-	Confusion []int64 `protobuf:"varint,3,rep,packed,name=confusion,proto3" json:"confusion,omitempty"`
+	// The class predicted for each test sample.
+	Predictions []int32 `protobuf:"varint,3,rep,packed,name=predictions,proto3" json:"predictions,omitempty"`
 	// With two classes, each test sample's second logit less its first.
 	Margins       []float32 `protobuf:"fixed32,4,rep,packed,name=margins,proto3" json:"margins,omitempty"`
 	Sites         []*Score  `protobuf:"bytes,5,rep,name=sites,proto3" json:"sites,omitempty"`
@@ -1070,9 +1070,9 @@ func (x *Scores) GetValidation() *Score {
 	return nil
 }
 
-func (x *Scores) GetConfusion() []int64 {
+func (x *Scores) GetPredictions() []int32 {
 	if x != nil {
-		return x.Confusion
+		return x.Predictions
 	}
 	return nil
 }
@@ -1507,13 +1507,13 @@ const file_messages_proto_rawDesc = "" +
 	"\fSecondsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\r\n" +
-	"\v_centrality\"\xbd\x01\n" +
+	"\v_centrality\"\xc1\x01\n" +
 	"\x06Scores\x12#\n" +
 	"\x04test\x18\x01 \x01(\v2\x0f.starling.ScoreR\x04test\x12/\n" +
 	"\n" +
 	"validation\x18\x02 \x01(\v2\x0f.starling.ScoreR\n" +
-	"validation\x12\x1c\n" +
-	"\tconfusion\x18\x03 \x03(\x03R\tconfusion\x12\x18\n" +
+	"validation\x12 \n" +
+	"\vpredictions\x18\x03 \x03(\x05R\vpredictions\x12\x18\n" +
 	"\amargins\x18\x04 \x03(\x02R\amargins\x12%\n" +
 	"\x05sites\x18\x05 \x03(\v2\x0f.starling.ScoreR\x05sites\"w\n" +
 	"\x05Model\x12\x14\n" +

@@ -1,0 +1,96 @@
+package experiment
+
+import (
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/models"
+	"github.com/starling-fl/starling/topology"
+)
+
+// NewRegistry returns a registry that holds everything built in.
+func NewRegistry() *Registry {
+	r := &Registry{
+		rules: catalog[aggregation.Weigher]{
+			key: "algorithm.name", optionsKey: "algorithm.options", reserved: []string{"fedavg", "hfl", "afl", "cfl", "centralized"},
+		},
+		mixers:     catalog[aggregation.Mixer]{key: "algorithm.defense", optionsKey: "algorithm.defense_options", reserved: []string{"none", "guard"}},
+		graphs:     catalog[topology.Generator]{key: "topology.name", optionsKey: "topology.options", reserved: []string{"file"}},
+		partitions: catalog[data.Partition]{key: "partition.name", optionsKey: "partition.options"},
+		networks:   catalog[models.Network]{key: "model.name", optionsKey: "model.options"},
+	}
+	addRules(r)
+	addGraphs(r)
+	addPartitions(r)
+	addModels(r)
+	return r
+}
+
+// fixed is the constructor of something that has no settings.
+func fixed[T any](value T) func(Settings) (T, error) {
+	return func(Settings) (T, error) { return value, nil }
+}
+
+// configured is the constructor of something whose settings are config keys.
+func configured[T any](build func(*config.Config) T) func(Settings) (T, error) {
+	return func(s Settings) (T, error) { return build(s.config), nil }
+}
+
+func addRules(r *Registry) {
+	r.AddRule("dynaweight", fixed[aggregation.Weigher](aggregation.DynaWeight{}))
+	r.AddRule("simple", fixed[aggregation.Weigher](aggregation.Simple{}))
+	r.AddRule("metropolis", fixed[aggregation.Weigher](aggregation.Metropolis{}))
+
+	r.AddMixer("median", fixed[aggregation.Mixer](aggregation.Median{}))
+	r.AddMixer("trimmed-mean", configured(func(c *config.Config) aggregation.Mixer {
+		return aggregation.TrimmedMean{Trim: c.Algorithm.Tolerate}
+	}))
+	r.AddMixer("krum", configured(func(c *config.Config) aggregation.Mixer {
+		return aggregation.Krum{Adversaries: c.Algorithm.Tolerate}
+	}))
+}
+
+const onePeer = "one-peer-exponential"
+
+func addGraphs(r *Registry) {
+	for name, generator := range map[string]topology.Generator{
+		"ring": topology.Ring, "line": topology.Line, "chordal": topology.Chordal, "exponential": topology.Exponential,
+		"complete": topology.Complete, "star": topology.Star, onePeer: topology.OnePeerExponential,
+	} {
+		r.AddGraph(name, fixed(generator))
+	}
+	for name, build := range map[string]func(*config.Config) topology.Generator{
+		"grid":           func(c *config.Config) topology.Generator { return topology.Grid(c.Topology.Rows) },
+		"torus":          func(c *config.Config) topology.Generator { return topology.Torus(c.Topology.Rows) },
+		"random-regular": func(c *config.Config) topology.Generator { return topology.RandomRegular(c.Topology.Degree) },
+		"erdos-renyi":    func(c *config.Config) topology.Generator { return topology.ErdosRenyi(c.Topology.Probability) },
+		"small-world": func(c *config.Config) topology.Generator {
+			return topology.SmallWorld(c.Topology.Degree, c.Topology.Rewire)
+		},
+	} {
+		r.AddGraph(name, configured(build))
+	}
+}
+
+func addPartitions(r *Registry) {
+	r.AddPartition("iid", fixed(data.IID()))
+	r.AddPartition("site", fixed(data.BySite()))
+	r.AddPartition("file", configured(func(c *config.Config) data.Partition { return data.FromFile(c.Partition.Path) }))
+	r.AddPartition("dirichlet", configured(func(c *config.Config) data.Partition { return data.Dirichlet(c.Partition.Alpha) }))
+	r.AddPartition("shards", configured(func(c *config.Config) data.Partition { return data.Shards(c.Partition.ShardsPerServer) }))
+	r.AddPartition("class-skew", configured(func(c *config.Config) data.Partition {
+		p := c.Partition
+		return data.ClassSkew(data.Skew{
+			MinClasses: p.Classes.Min, MaxClasses: p.Classes.Max, SamplesPerClass: p.SamplesPerClass,
+			BalancedEvery: p.BalancedEvery, BalancedSamplesPerClass: p.BalancedSamplesPerClass, CoverClasses: p.CoverClasses,
+		})
+	}))
+}
+
+func addModels(r *Registry) {
+	r.AddModel("lenet", fixed(models.LeNet()))
+	r.AddModel("cnn", fixed(models.CNN()))
+	r.AddModel("resnet20", fixed(models.ResNet(20)))
+	r.AddModel("resnet56", fixed(models.ResNet(56)))
+	r.AddModel("mlp", configured(func(c *config.Config) models.Network { return models.MLP(c.Model.Hidden...) }))
+}

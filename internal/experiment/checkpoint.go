@@ -1,0 +1,125 @@
+package experiment
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// mostLost is the work that a kill may cost when checkpoint.every is not set.
+const mostLost = time.Minute
+
+// saveIsDue reports whether a round should end in a checkpoint, given that the
+// next chance comes so many rounds from now.
+func (r *run) saveIsDue(round, roundsToNextChance int) bool {
+	if round == r.Config.Rounds {
+		return true
+	}
+	if every := r.Config.Checkpoint.Every; every > 0 {
+		return round%every == 0
+	}
+	return time.Since(r.lastSaved)+time.Duration(roundsToNextChance)*r.pace > mostLost
+}
+
+// save writes the checkpoint of a round, one actor's state at a time.
+func (r *run) save(ctx context.Context, round int) error {
+	defer r.stopwatch.pause()()
+	writer, err := r.folder.BeginCheckpoint(round)
+	if err != nil {
+		return err
+	}
+	defer writer.Abort()
+	var record []byte
+	err = r.monitor.Save(ctx, round, func(state *wire.State) (err error) {
+		if proto.Size(state) == proto.Size(&wire.State{Actor: state.GetActor()}) {
+			return nil // it has never played
+		}
+		if record, err = (proto.MarshalOptions{}).MarshalAppend(record[:0], state); err != nil {
+			return err
+		}
+		return writer.Add(record)
+	})
+	if err != nil {
+		return err
+	}
+	totals, err := json.Marshal(r.progress)
+	if err != nil {
+		return err
+	}
+	r.lastSaved = time.Now()
+	return writer.Commit(totals)
+}
+
+// latestCheckpoint finds where to go on from, which is nil for the start.
+func (r *run) latestCheckpoint() (*runfolder.Checkpoint, error) {
+	if err := r.CheckInputs(r.folder.Setup()); err != nil {
+		return nil, err
+	}
+	from, notes, err := r.folder.LatestCheckpoint()
+	for _, note := range notes {
+		r.note("%s", note)
+	}
+	return from, err
+}
+
+// CheckInputs refuses a plan whose inputs are not those that a run began with.
+func (p *Plan) CheckInputs(began runfolder.Setup) error {
+	if p.Data.Digest != began.DataDigest {
+		return fmt.Errorf("data: has changed since this run began (its digest was %.12s and is %.12s); point data.path at the original, or start a new run",
+			began.DataDigest, p.Data.Digest)
+	}
+	if p.inputsDigest() != began.InputsDigest {
+		return errors.New("the shards, the graph or the first weights have changed since this run began; restore the files that partition.path, topology.path and model.weights name, or start a new run")
+	}
+	return nil
+}
+
+// rewind takes the folder and the totals back to a checkpoint.
+func (r *run) rewind(to *runfolder.Checkpoint) error {
+	r.progress = newProgress(r.listedServers())
+	r.stopwatch, r.lastSaved, r.pace = stopwatch{began: time.Now()}, time.Now(), 0
+	if to != nil {
+		if err := json.Unmarshal(to.Progress, &r.progress); err != nil {
+			return fmt.Errorf("the checkpoint of round %d: %w", to.Round, err)
+		}
+	}
+	if len(r.progress.Servers) != r.listedServers() {
+		return fmt.Errorf("output.servers: has changed from %d since the checkpoint", len(r.progress.Servers))
+	}
+	if was := r.progress.Numerics; was != kernel.NumericsVersion {
+		r.note("this run began with numerics version %d and goes on with %d, so no single release will repeat its bits", was, kernel.NumericsVersion)
+	}
+	return r.folder.Rewind(to)
+}
+
+// restore hands each actor its state.
+func (r *run) restore(from *runfolder.Checkpoint) error {
+	if from == nil {
+		return nil
+	}
+	for record, err := range from.Records() {
+		state := &wire.State{}
+		if err == nil {
+			err = proto.Unmarshal(record, state)
+		}
+		if err == nil {
+			err = r.monitor.Restore(state)
+		}
+		if err != nil {
+			return fmt.Errorf("the checkpoint of round %d: %w", from.Round, err)
+		}
+	}
+	return nil
+}
+
+func (r *run) note(format string, values ...any) {
+	_, _ = fmt.Fprintf(r.Log, "note: "+format+"\n", values...) // a closed log must not end the run
+}

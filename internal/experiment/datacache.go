@@ -1,0 +1,65 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/seed"
+)
+
+// DataCache lets the runs of a sweep share the data that they load. It keeps
+// the few most recent sets. The zero value is ready, and safe for concurrent use.
+type DataCache struct {
+	mu     sync.Mutex
+	recent []cachedData
+}
+
+type cachedData struct {
+	source string
+	seed   uint64
+	set    *data.Dataset
+}
+
+const cachedSets = 6
+
+func loadData(ctx context.Context, c *config.Config, env Env) (*data.Dataset, error) {
+	cache := env.Data
+	if cache == nil {
+		cache = &DataCache{}
+	}
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	source := dataSource(c.Data)
+	key := fmt.Sprintf("%#v", source)
+	for _, entry := range cache.recent {
+		if entry.source == key && (!entry.set.Seeded || entry.seed == c.Seed) {
+			return entry.set, nil
+		}
+	}
+	source.Progress = env.Log
+	set, err := data.Load(ctx, source, seed.Seed(c.Seed).Stream("split"))
+	if err != nil {
+		return nil, err
+	}
+	cache.recent = slices.Insert(cache.recent[:min(len(cache.recent), cachedSets-1)], 0, cachedData{key, c.Seed, set})
+	return set, nil
+}
+
+func dataSource(d config.Data) data.Source {
+	source := data.Source{
+		Name: d.Name, Path: d.Path, Mirror: d.Mirror, Label: d.Label, Site: d.Site, Impute: d.Impute,
+		Drop: d.Drop, Categorical: d.Categorical, TestSites: d.TestSites,
+		Test: data.Split(d.Test), Validation: data.Split(d.Validation), Normalize: d.Normalize,
+	}
+	if len(d.Shape) >= 2 {
+		source.Shape = data.Shape{Height: d.Shape[0], Width: d.Shape[1], Channels: 1}
+	}
+	if len(d.Shape) == 3 {
+		source.Shape.Channels = d.Shape[2]
+	}
+	return source
+}

@@ -1,0 +1,71 @@
+package experiment
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+// Create makes the plan's run folder: dir or, if that is "", a new one under
+// runs/ that is called after name.
+func (p *Plan) Create(dir, name string) (*runfolder.Folder, error) {
+	text, err := p.Config.YAML()
+	if err != nil {
+		return nil, err
+	}
+	columns := runfolder.Columns{Virtual: p.Config.Network.Enabled(), Validation: p.Data.Validation != nil}
+	return runfolder.Create(dir, name, text, p.setup(), columns)
+}
+
+func (p *Plan) setup() runfolder.Setup {
+	c, train, listed := p.Config, p.Data.Train, p.listedServers()
+	s := runfolder.Setup{
+		Algorithm: c.Algorithm.Name, Model: c.Model.Name, DataDigest: p.Data.Digest, InputsDigest: p.inputsDigest(),
+		Servers: p.servers(), Parameters: p.Model.Trainable(), Classes: train.Classes(),
+		Adversaries: adversaries(c), UnusedSamples: p.UnusedSamples, Notes: p.Notes,
+	}
+	for _, shard := range p.kit().Shards[:listed] {
+		counts := make([]int, len(s.Classes))
+		for _, sample := range shard {
+			counts[train.Label(int(sample))]++
+		}
+		s.ClassCounts = append(s.ClassCounts, counts)
+	}
+	if p.Graph == nil {
+		return s
+	}
+	s.Topology = c.Topology.Name
+	if labels := p.Graph.Labels(); labels != nil {
+		s.Labels = labels[:listed]
+	}
+	for _, edge := range p.Graph.Edges() {
+		if max(edge[0], edge[1]) < listed {
+			s.Edges = append(s.Edges, edge)
+		}
+	}
+	return s
+}
+
+// inputsDigest identifies the shards, the graph and the first weights, which
+// may come from files or a user's code, and so change behind a config's back.
+func (p *Plan) inputsDigest() string {
+	hash := sha256.New()
+	write := func(values []int32) {
+		_ = binary.Write(hash, binary.LittleEndian, int32(len(values))) // a hash never fails
+		_ = binary.Write(hash, binary.LittleEndian, values)
+	}
+	for _, shard := range p.Shards {
+		write(shard)
+	}
+	if p.Graph != nil {
+		for _, edge := range p.Graph.Edges() {
+			write([]int32{int32(edge[0]), int32(edge[1])})
+		}
+	}
+	if p.weights != nil {
+		_ = p.Model.WriteValues(hash, p.weights)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}

@@ -1,0 +1,82 @@
+package experiment_test
+
+import (
+	"context"
+	"path/filepath"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const oracleDir = "../../testdata/oracle"
+
+// small is a quick experiment on the oracle's 200 training images.
+var small = []string{
+	"data={name: idx, path: " + oracleDir + "/data}", "servers=5", "rounds=3", "model={name: mlp, hidden: [12]}", "train.batch_size=16",
+}
+
+func prepare(file string, registry *experiment.Registry, sets ...string) (*experiment.Plan, error) {
+	if file == "" {
+		sets = append(append([]string{}, small...), sets...)
+	}
+	c, err := config.Load(file, sets)
+	if err != nil {
+		return nil, err
+	}
+	if registry == nil {
+		registry = experiment.NewRegistry()
+	}
+	return experiment.Prepare(context.Background(), c, experiment.Env{Registry: registry})
+}
+
+func mustPrepare(t *testing.T, file string, sets ...string) *experiment.Plan {
+	t.Helper()
+	plan, err := prepare(file, nil, sets...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+// start runs a plan in a new folder, and reads back what it wrote.
+func start(ctx context.Context, t *testing.T, plan *experiment.Plan, options experiment.RunOptions) (*runfolder.Run, error) {
+	t.Helper()
+	folder, err := plan.Create(filepath.Join(t.TempDir(), "run"), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return finish(ctx, t, plan, folder, options)
+}
+
+func finish(ctx context.Context, t *testing.T, plan *experiment.Plan, folder *runfolder.Folder, options experiment.RunOptions) (*runfolder.Run, error) {
+	t.Helper()
+	_, runErr := plan.Run(ctx, folder, options)
+	if err := folder.Close(); err != nil {
+		t.Fatal(err)
+	}
+	run, err := runfolder.Read(folder.Dir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run, runErr
+}
+
+func mustRun(t *testing.T, plan *experiment.Plan, options experiment.RunOptions) *runfolder.Run {
+	t.Helper()
+	run, err := start(t.Context(), t, plan, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+func runSmall(t *testing.T, sets ...string) *runfolder.Run {
+	t.Helper()
+	return mustRun(t, mustPrepare(t, "", sets...), experiment.RunOptions{})
+}

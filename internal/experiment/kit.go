@@ -1,0 +1,132 @@
+package experiment
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/attack"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/models"
+	"github.com/starling-fl/starling/topology"
+)
+
+// A Kit is all that one host needs for its actors. It refers to no file, so it
+// can be sent to another process.
+type Kit struct {
+	Config *config.Config
+	// ShardSizes covers every server. Shards needs indices into Train only for
+	// the servers that live on this host.
+	ShardSizes []int
+	Shards     [][]int32
+	Train      *data.Set
+	// Test holds just the samples that are used. Validation may be nil.
+	Test, Validation *data.Set
+	// Graph is set if it came from a file, and Weights if the first ones did.
+	Graph   *topology.Graph
+	Weights []float32
+}
+
+func (p *Plan) kit() *Kit {
+	c := p.Config
+	k := &Kit{Config: c, Shards: p.Shards, Train: p.Data.Train, Test: p.Data.Test, Validation: p.Data.Validation, Weights: p.weights}
+	if c.Algorithm.Name == "centralized" {
+		k.Shards = [][]int32{slices.Concat(p.Shards...)}
+	}
+	for _, shard := range k.Shards {
+		k.ShardSizes = append(k.ShardSizes, len(shard))
+	}
+	if c.Topology.Name == "file" {
+		k.Graph = p.Graph
+	}
+	if count := sampled(k.Test.Len(), c.Eval.Samples); count < k.Test.Len() {
+		// The first samples would not do, since test sets are often sorted by class.
+		// The stream is not the run's, so that every seed is tested on the same ones.
+		chosen := subset(indices(0, k.Test.Len()), count, seed.Seed(0).Stream("test"))
+		k.Test = k.Test.Subset(chosen)
+	}
+	return k
+}
+
+// Assemble gives the experiment that the kit's actors share.
+func (k *Kit) Assemble(r *Registry, model *models.Model) (*actors.Experiment, error) {
+	c, a := k.Config, k.Config.Algorithm
+	wiring, err := k.wiring(r)
+	if err != nil {
+		return nil, err
+	}
+	adversary := attack.New(c.Adversary.Attack, c.Adversary.Strength, adversaries(c), seed.Seed(c.Seed))
+	work := newWorkload(k, adversary)
+	e := &actors.Experiment{
+		Seed: seed.Seed(c.Seed), Wiring: wiring, Shards: k.ShardSizes, Epochs: c.Train.LocalEpochs,
+		Size: model.Size(), Trainable: model.Trainable(), Init: k.firstWeights(model),
+		ResetOptimizer: c.Train.ResetOptimizer, Uniform: a.Weighting == "uniform",
+		Network: network(c, len(k.ShardSizes)), Intercept: adversary.Intercept,
+		NewWorker: func() (actors.Worker, error) { return newWorker(work, model) }, TestParts: len(work.parts),
+	}
+	e.Rule = actors.Named[aggregation.Weigher]{Name: a.Name, New: func() (aggregation.Weigher, error) {
+		return r.rules.build(a.Name, c, a.Options)
+	}}
+	if usesMixer(c) {
+		e.Mixer = actors.Named[aggregation.Mixer]{Name: a.Defense, New: func() (aggregation.Mixer, error) {
+			return r.mixers.build(a.Defense, c, a.DefenseOptions)
+		}}
+	}
+	if a.Defense == "guard" {
+		e.Guard = &aggregation.Guard{Tolerance: a.Tolerance}
+	}
+	return e, nil
+}
+
+func (k *Kit) wiring(r *Registry) (actors.Wiring, error) {
+	switch a := k.Config.Algorithm; a.Name {
+	case "fedavg":
+		return actors.FedAvg(a.Fraction), nil
+	case "hfl":
+		return actors.HFL(a.Groups, a.GroupRounds), nil
+	case "afl":
+		return actors.AFL(a.Fraction), nil
+	case "cfl":
+		return actors.CFL(a.Order == "shuffled", a.MergeRate), nil
+	case "centralized":
+		return actors.Centralized(), nil
+	default:
+		graphs, err := k.graphs(r)
+		return actors.Gossip(graphs, a.ConsensusSteps), err
+	}
+}
+
+func (k *Kit) graphs(r *Registry) (func(round int) (*topology.Graph, error), error) {
+	graph := k.Graph
+	if graph == nil {
+		draw, err := graphSource(k.Config, r)
+		if err != nil || changes(k.Config.Topology) {
+			return draw, err
+		}
+		if graph, err = draw(1); err != nil {
+			return nil, err
+		}
+	}
+	if graph.Len() != len(k.ShardSizes) {
+		return nil, fmt.Errorf("the graph has %d servers and the run %d", graph.Len(), len(k.ShardSizes))
+	}
+	return func(int) (*topology.Graph, error) { return graph, nil }, nil
+}
+
+func (k *Kit) firstWeights(model *models.Model) func(server int) []float32 {
+	streams := seed.Seed(k.Config.Seed)
+	shared := sync.OnceValue(func() []float32 { return model.Init(streams.Stream("init")) })
+	return func(server int) []float32 {
+		switch {
+		case k.Weights != nil:
+			return k.Weights
+		case k.Config.Model.Init == "independent" && server >= 0:
+			return model.Init(streams.Stream("init", server))
+		}
+		return shared()
+	}
+}

@@ -1,0 +1,65 @@
+package experiment_test
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+const oracleTolerance = 2e-4
+
+type oracleRound struct {
+	TestLoss       float64     `json:"test_loss"`
+	ConsensusError *float64    `json:"consensus_error"`
+	Weights        [][]float64 `json:"weights"`
+}
+
+func TestRunsAgreeWithPyTorch(t *testing.T) {
+	for _, name := range []string{"dynaweight", "dynaweight-sgd", "metropolis", "simple", "fedavg", "hfl", "afl", "cfl", "centralized"} {
+		t.Run(name, func(t *testing.T) {
+			text, err := os.ReadFile(filepath.Join(oracleDir, name+".expected.json"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			var expected []oracleRound
+			if err := json.Unmarshal(text, &expected); err != nil {
+				t.Fatal(err)
+			}
+			run := mustRun(t, mustPrepare(t, filepath.Join(oracleDir, name+".yaml")), experiment.RunOptions{})
+			if len(run.Rounds) != len(expected) {
+				t.Fatalf("%d rounds, want %d", len(run.Rounds), len(expected))
+			}
+			worst := 0.0
+			for i, want := range expected {
+				worst = max(worst, oracleError(run.Rounds[i], want))
+			}
+			t.Logf("largest error %.2g", worst)
+			if !(worst <= oracleTolerance) {
+				t.Errorf("off by %g: got %+v", worst, run.Rounds)
+			}
+		})
+	}
+}
+
+// oracleError is relative for the loss and consensus error, and absolute for weights.
+func oracleError(got runfolder.Round, want oracleRound) float64 {
+	worst := math.Abs(float64(got.TestLoss)/want.TestLoss - 1)
+	if want.ConsensusError != nil {
+		worst = max(worst, math.Abs(float64(got.ConsensusError) / *want.ConsensusError - 1))
+	}
+	weights := map[[2]int]float64{}
+	for _, w := range got.Weights {
+		weights[[2]int{w.Server, w.Neighbor}] = w.Weight
+	}
+	for i, row := range want.Weights {
+		for j, weight := range row {
+			worst = max(worst, math.Abs(weights[[2]int{i, j}]-weight))
+		}
+	}
+	return worst
+}

@@ -1,0 +1,99 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// outcome is the models at the end of a round, and how they score.
+type outcome struct {
+	// all has every holder's model. counted has those that the figures cover.
+	all, counted []*wire.Model
+	// mean is the mean of the counted models, and distances how far each is from it.
+	mean             []float32
+	distances        []float64
+	consensusError   float64
+	test, validation *wire.Score
+}
+
+func (r *run) isHonest(id int) bool {
+	_, attacks := slices.BinarySearch(adversaries(r.Config), id)
+	return !attacks
+}
+
+// counted lists the holders that a round's figures cover. Under gossip these
+// are the honest servers that are present or, if none is, all honest ones.
+func (r *run) counted(round int) []int {
+	holders := r.exp.Holders(round)
+	if !r.Config.Algorithm.Gossip() {
+		return holders
+	}
+	honest := slices.DeleteFunc(holders, func(id int) bool { return !r.isHonest(id) })
+	present := slices.DeleteFunc(slices.Clone(honest), func(id int) bool { return r.exp.Network.Away(id, round) })
+	if len(present) == 0 {
+		return honest
+	}
+	return present
+}
+
+// tested draws eval.servers of the counted: as far as can be, the same in every round.
+func (r *run) tested(counted []int) []int {
+	want := sampled(len(counted), r.Config.Eval.Servers)
+	if want == len(counted) {
+		return counted
+	}
+	drawn := slices.DeleteFunc(seed.Seed(r.Config.Seed).Stream("tested").Perm(r.servers()), func(id int) bool {
+		_, isCounted := slices.BinarySearch(counted, id)
+		return !isCounted
+	})
+	return drawn[:want]
+}
+
+// test fetches and scores the models. The actors are at rest meanwhile, so the
+// time that it takes can be told apart from training.
+func (r *run) test(ctx context.Context, round int) (*outcome, error) {
+	defer r.stopwatch.pause()()
+	counted := r.counted(round)
+	all, err := r.monitor.Models(ctx, round, r.tested(counted), round >= r.Config.Rounds)
+	if err != nil {
+		return nil, err
+	}
+	o := &outcome{all: all, test: &wire.Score{}, validation: &wire.Score{}}
+	var vectors [][]float32
+	for _, model := range all {
+		if _, isCounted := slices.BinarySearch(counted, int(model.GetActor())); !isCounted {
+			continue
+		}
+		test, validation := scoresOf(model)
+		if test.GetSamples() > 0 && (math.IsNaN(test.Loss()) || math.IsInf(test.Loss(), 0)) {
+			return nil, divergence{fmt.Errorf("%s diverged in round %d: its test loss is not finite", r.exp.Name(int(model.GetActor())), round)}
+		}
+		o.test.Add(test)
+		o.validation.Add(validation)
+		o.counted, vectors = append(o.counted, model), append(vectors, model.GetValues())
+	}
+	trainable := r.Model.Trainable()
+	o.mean, o.consensusError = aggregation.ConsensusError(vectors, trainable)
+	for i, model := range o.counted {
+		if int(model.GetActor()) < r.listedServers() {
+			o.distances = append(o.distances, math.Sqrt(kernel.SquaredDistance(vectors[i][:trainable], o.mean[:trainable])))
+		}
+	}
+	return o, nil
+}
+
+func scoresOf(model *wire.Model) (test, validation *wire.Score) {
+	test, validation = &wire.Score{}, &wire.Score{}
+	for _, part := range model.GetParts() {
+		test.Add(part.GetTest())
+		validation.Add(part.GetValidation())
+	}
+	return test, validation
+}

@@ -1,0 +1,209 @@
+// Package experiment turns a config into a run.
+//
+// [Prepare] loads and checks everything that a config names, and gives a [Plan].
+// [Plan.Run] spawns the plan's actors, and writes what they report to a run
+// folder, going on from its last checkpoint if it has one.
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/models"
+	"github.com/starling-fl/starling/topology"
+)
+
+// Env is what Prepare needs besides a config.
+type Env struct {
+	Registry *Registry
+	// Log, if set, receives news of downloads.
+	Log io.Writer
+	// Data, if set, is shared with other runs.
+	Data *DataCache
+}
+
+// A Plan is a checked experiment with its inputs loaded.
+type Plan struct {
+	// Config is resolved: it has the count of servers.
+	Config *config.Config
+	Data   *data.Dataset
+	// Shards holds each server's indices into Data.Train.
+	Shards [][]int32
+	// Graph is that of round 1, and nil unless the algorithm gossips.
+	Graph         *topology.Graph
+	Model         *models.Model
+	UnusedSamples int
+	// Notes tell the user what was decided or left out, a line each.
+	Notes []string
+
+	registry *Registry
+	// weights are the first ones, if a file gives them.
+	weights []float32
+}
+
+// Prepare loads and checks all that c needs, and writes nothing. It lists every
+// problem that it can find, as a [config.Invalid] error.
+func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
+	p := &Plan{Config: c.Clone(), registry: env.Registry}
+	var dataProblem error
+	if p.Data, dataProblem = loadData(ctx, p.Config, env); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	// A graph's file, and then the shards, may decide the count of servers.
+	problems := []error{dataProblem, p.readGraph(), p.deal(), p.drawGraph(), p.buildModel()}
+	problems = append(problems, p.checkRules(), p.checkServers(), p.checkAdversary())
+	if err := config.Invalid(problems...); err != nil {
+		return nil, err
+	}
+	if err := config.Invalid(p.checkMemory(), p.checkDevice()); err != nil {
+		return nil, err
+	}
+	p.Notes = p.notes()
+	return p, nil
+}
+
+func (p *Plan) readGraph() (err error) {
+	c := p.Config
+	if !c.Algorithm.Gossip() || c.Topology.Name != "file" || c.Topology.Path == "" {
+		return nil
+	}
+	err = protect("topology.path", "reading", func() (err error) { p.Graph, err = topology.ReadFile(c.Topology.Path); return err })
+	if err != nil {
+		return err
+	}
+	return p.settleServers(p.Graph.Len(), "the graph in "+c.Topology.Path)
+}
+
+func (p *Plan) settleServers(count int, source string) error {
+	if p.Config.Servers == 0 {
+		p.Config.Servers = count
+	}
+	if p.Config.Servers != count {
+		return fmt.Errorf("servers: is %d, but %s has %d; they must agree", p.Config.Servers, source, count)
+	}
+	return nil
+}
+
+func (p *Plan) deal() error {
+	c := p.Config
+	partition, err := p.registry.partitions.build(c.Partition.Name, c, c.Partition.Options)
+	countsItself := c.Partition.Name == "file" || c.Partition.Name == "site"
+	if err != nil || p.Data == nil || c.Servers == 0 && !countsItself || c.Partition.Name == "file" && c.Partition.Path == "" {
+		return err
+	}
+	var shards [][]int32
+	err = protect("partition.name", c.Partition.Name, func() (err error) {
+		if shards, err = partition(p.Data.Train, c.Servers, seed.Seed(c.Seed).Stream("partition")); err != nil {
+			return err
+		}
+		return data.CheckShards(shards, p.Data.Train.Len())
+	})
+	if err != nil {
+		return err
+	}
+	if c.Partition.ShuffleServers {
+		seed.Seed(c.Seed).Stream("seating").Shuffle(len(shards), func(i, j int) { shards[i], shards[j] = shards[j], shards[i] })
+	}
+	p.Shards, p.UnusedSamples = shards, p.Data.Train.Len()
+	for _, shard := range shards {
+		p.UnusedSamples -= len(shard)
+	}
+	return p.settleServers(len(shards), "partition "+c.Partition.Name)
+}
+
+func (p *Plan) drawGraph() error {
+	c := p.Config
+	if !c.Algorithm.Gossip() || c.Topology.Name == "file" {
+		return nil
+	}
+	draw, err := graphSource(c, p.registry)
+	// More servers than samples is reported already, and could be a huge graph.
+	if err != nil || c.Servers == 0 || p.Data != nil && c.Servers > p.Data.Train.Len() {
+		return err
+	}
+	p.Graph, err = draw(1)
+	return err
+}
+
+// changes reports whether each round has a graph of its own.
+func changes(t config.Topology) bool { return t.Redraw || t.Name == onePeer }
+
+// graphSource returns the function that draws a round's graph.
+func graphSource(c *config.Config, r *Registry) (func(round int) (*topology.Graph, error), error) {
+	generate, err := r.graphs.build(c.Topology.Name, c, c.Topology.Options)
+	return func(round int) (graph *topology.Graph, err error) {
+		err = protect("topology.name", c.Topology.Name, func() (err error) {
+			switch graph, err = generate(c.Servers, round, seed.Seed(c.Seed).Stream("graph", round)); {
+			case err != nil:
+				return err
+			case graph == nil || graph.Len() != c.Servers:
+				return fmt.Errorf("did not make a graph of %d servers", c.Servers)
+			case !changes(c.Topology) && graph.Components() > 1:
+				return fmt.Errorf("the graph is in %d pieces, which would never agree", graph.Components())
+			}
+			return nil
+		})
+		return graph, err
+	}, err
+}
+
+func (p *Plan) buildModel() error {
+	c := p.Config
+	network, err := Network(p.registry, c)
+	if err != nil || p.Data == nil {
+		return err
+	}
+	train := p.Data.Train
+	err = protect("model.name", c.Model.Name, func() (err error) {
+		p.Model, err = models.New(network, train.Shape(), len(train.Classes()))
+		return err
+	})
+	if err == nil && c.Model.Weights != "" {
+		if p.weights, err = p.Model.Load(c.Model.Weights); err != nil {
+			err = fmt.Errorf("model.weights: %w", err)
+		}
+	}
+	return config.Invalid(err, data.Augment(c.Data.Augment).Check(train.Shape()))
+}
+
+func (p *Plan) notes() []string {
+	c, notes := p.Config, slices.Clone(p.Data.Notes)
+	note := func(format string, values ...any) { notes = append(notes, fmt.Sprintf(format, values...)) }
+	if p.UnusedSamples > 0 {
+		note("the partition leaves %d of %d training samples unused", p.UnusedSamples, p.Data.Train.Len())
+	}
+	if c.Eval.Samples > p.Data.Test.Len() {
+		note("eval.samples is %d, but the test set has only %d", c.Eval.Samples, p.Data.Test.Len())
+	}
+	if p.listedServers() < p.servers() {
+		note("only the first %d servers get rows in servers.csv and weights.csv; output.servers: 0 lifts the cap", p.listedServers())
+	}
+	if c.Algorithm.Gossip() && usesMixer(c) {
+		note("the defence %s mixes without weights, so %s's weights are not used", c.Algorithm.Defense, c.Algorithm.Name)
+	}
+	if c.Model.Weights != "" && c.Model.Init == "independent" {
+		note("every server starts from model.weights, so model.init has no effect")
+	}
+	return notes
+}
+
+// servers counts the Server actors: centralized training has one.
+func (p *Plan) servers() int {
+	if p.Config.Algorithm.Name == "centralized" {
+		return 1
+	}
+	return p.Config.Servers
+}
+
+// listedServers counts the servers that get rows of their own.
+func (p *Plan) listedServers() int {
+	if limit := p.Config.Output.Servers; limit > 0 {
+		return min(limit, p.servers())
+	}
+	return p.servers()
+}

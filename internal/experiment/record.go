@@ -1,0 +1,183 @@
+package experiment
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+type figure = runfolder.Figure
+
+// progress is a run's totals so far. Checkpoints hold it as JSON, so its keys
+// are part of the run folder's format.
+type progress struct {
+	Numerics int `json:"numerics_version"`
+	Round    int `json:"round"`
+	totals
+	BuildSeconds float64 `json:"build_seconds"`
+	// Compute has the pool's seconds by phase, and Sent the traffic by type of message.
+	Compute map[string]float64 `json:"compute_seconds"`
+	Sent    map[string]traffic `json:"sent"`
+	// Servers covers those that get rows of their own.
+	Servers []totals `json:"servers"`
+	// The latest test's figures.
+	TestLoss           figure            `json:"test_loss"`
+	TestAccuracy       figure            `json:"test_accuracy"`
+	ValidationAccuracy figure            `json:"validation_accuracy"`
+	Target             *runfolder.Target `json:"target"`
+}
+
+// totals are those of a run, where Seconds is wall time, or of one server,
+// where it is time on the pool.
+type totals struct {
+	Samples int64 `json:"samples_trained"`
+	traffic
+	Seconds float64       `json:"seconds"`
+	Clock   time.Duration `json:"virtual_nanoseconds"`
+}
+
+type traffic struct {
+	Messages int64 `json:"messages_sent"`
+	Bytes    int64 `json:"bytes_sent"`
+}
+
+func (t *traffic) add(sent *wire.Traffic) {
+	t.Messages += sent.GetMessages()
+	t.Bytes += sent.GetBytes()
+}
+
+func (t *totals) add(report *wire.Report) {
+	t.Samples += report.GetTrained().GetSamples()
+	for _, sent := range report.GetSent() {
+		t.traffic.add(sent)
+	}
+}
+
+func newProgress(listedServers int) progress {
+	none := runfolder.Unmeasured()
+	return progress{
+		Numerics: kernel.NumericsVersion, Servers: make([]totals, listedServers), Sent: map[string]traffic{},
+		Compute:  map[string]float64{"train": 0, "loss": 0, "mix": 0, "test": 0},
+		TestLoss: none, TestAccuracy: none, ValidationAccuracy: none,
+	}
+}
+
+func (p *progress) add(report *wire.Report) {
+	p.totals.add(report)
+	for kind, sent := range report.GetSent() {
+		sum := p.Sent[kind]
+		sum.add(sent)
+		p.Sent[kind] = sum
+	}
+	busy := 0.0
+	for phase, seconds := range report.GetSeconds() {
+		p.Compute[phase] += seconds
+		busy += seconds
+	}
+	if id := int(report.GetActor()); id >= 0 && id < len(p.Servers) {
+		p.Servers[id].add(report)
+		p.Servers[id].Seconds += busy
+		p.Servers[id].Clock = time.Duration(report.GetClock())
+	}
+}
+
+func (p *progress) lap(s *stopwatch) {
+	wall, training := s.lap()
+	p.Seconds += wall
+	p.BuildSeconds += training
+}
+
+// record adds a round to the totals and returns its rows. tested is nil if the round was not.
+func (r *run) record(round int, reports []*wire.Report, tested *outcome) runfolder.Round {
+	p, row := &r.progress, runfolder.NewRound(round)
+	p.Round = round
+	p.lap(&r.stopwatch)
+	counted := r.counted(round)
+	var losses, accuracies []float64
+	for _, report := range reports {
+		p.add(report)
+		id, trained := int(report.GetActor()), report.GetTrained()
+		if _, isCounted := slices.BinarySearch(counted, id); isCounted {
+			p.Clock = max(p.Clock, time.Duration(report.GetClock()))
+		}
+		if trained.GetSamples() > 0 && r.isHonest(id) {
+			losses, accuracies = append(losses, trained.Loss()), append(accuracies, trained.Accuracy())
+		}
+	}
+	row.TrainLoss, row.TrainAccuracy = figure(stat.Mean(losses, nil)), figure(stat.Mean(accuracies, nil))
+	row.SamplesTrained, row.MessagesSent, row.BytesSent = p.Samples, p.Messages, p.Bytes
+	row.Seconds, row.VirtualSeconds = figure(p.Seconds), r.virtual(p.Clock)
+	row.ComputeSeconds = figure(p.Compute["train"] + p.Compute["loss"] + p.Compute["mix"])
+	r.addServerRows(&row, reports)
+	if tested != nil {
+		r.addTest(&row, tested)
+	}
+	return row
+}
+
+func (r *run) virtual(clock time.Duration) figure {
+	if !r.Config.Network.Enabled() {
+		return runfolder.Unmeasured()
+	}
+	return figure(clock.Seconds())
+}
+
+func (r *run) addServerRows(row *runfolder.Round, reports []*wire.Report) {
+	for id, t := range r.progress.Servers {
+		server := runfolder.NewServerRow(id)
+		server.SamplesTrained, server.MessagesSent, server.BytesSent = t.Samples, t.Messages, t.Bytes
+		server.Seconds, server.VirtualSeconds = figure(t.Seconds), r.virtual(t.Clock)
+		row.Servers = append(row.Servers, server)
+	}
+	cell := func(id int32) string { return strings.TrimPrefix(r.exp.Name(int(id)), "server ") }
+	for _, report := range reports {
+		id := int(report.GetActor())
+		listed := id >= 0 && id < len(row.Servers)
+		if listed || id >= r.servers() {
+			for _, e := range report.GetExclusions() {
+				row.Exclusions = append(row.Exclusions, runfolder.Exclusion{Actor: cell(report.GetActor()), Excluded: cell(e.GetActor()), Reason: e.GetReason()})
+			}
+		}
+		if !listed {
+			continue
+		}
+		server := &row.Servers[id]
+		server.TrainLoss, server.TrainAccuracy = figure(report.GetTrained().Loss()), figure(report.GetTrained().Accuracy())
+		if report.Centrality != nil {
+			server.Centrality = figure(report.GetCentrality())
+		}
+		for _, w := range report.GetWeights() {
+			row.Weights = append(row.Weights, runfolder.Weight{Server: id, Neighbor: int(w.GetNeighbor()), Weight: w.GetWeight()})
+		}
+	}
+}
+
+func (r *run) addTest(row *runfolder.Round, o *outcome) {
+	p := &r.progress
+	row.TestLoss, row.TestAccuracy = figure(o.test.Loss()), figure(o.test.Accuracy())
+	row.ValidationLoss, row.ValidationAccuracy = figure(o.validation.Loss()), figure(o.validation.Accuracy())
+	p.TestLoss, p.TestAccuracy, p.ValidationAccuracy = row.TestLoss, row.TestAccuracy, row.ValidationAccuracy
+	for _, model := range o.counted {
+		p.Compute["test"] += model.GetSeconds()
+	}
+	if r.Config.Algorithm.Gossip() {
+		row.ConsensusError = figure(o.consensusError)
+		for i, distance := range o.distances {
+			server := &row.Servers[o.counted[i].GetActor()]
+			test, _ := scoresOf(o.counted[i])
+			server.TestLoss, server.TestAccuracy, server.ConsensusError = figure(test.Loss()), figure(test.Accuracy()), figure(distance)
+		}
+	}
+	if target := r.Config.Eval.Target; target > 0 && p.Target == nil && o.test.Accuracy() >= target {
+		p.Target = &runfolder.Target{
+			Accuracy: target, Reached: true, Round: row.Round, BytesSent: row.BytesSent, SamplesTrained: row.SamplesTrained,
+			Seconds: row.Seconds, ComputeSeconds: row.ComputeSeconds, VirtualSeconds: row.VirtualSeconds,
+		}
+	}
+}

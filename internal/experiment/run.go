@@ -1,0 +1,189 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"time"
+
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// RunOptions adjusts how a plan is run, and never what it computes.
+type RunOptions struct {
+	// Workers is the size of the compute pool; 0 is GOMAXPROCS.
+	Workers int
+	// OnStart is told how many rounds are done already.
+	OnStart func(round int)
+	// OnRound is told of each round once it is in the folder.
+	OnRound func(runfolder.Round)
+	// Log receives notes, a line each.
+	Log io.Writer
+}
+
+// divergence is the error of a run whose model stopped being finite.
+type divergence struct{ error }
+
+// run is one call of Plan.Run.
+type run struct {
+	*Plan
+	RunOptions
+	folder *runfolder.Folder
+	kit    *Kit
+	exp    *actors.Experiment
+
+	// Of the attempt in hand.
+	monitor   *actors.Monitor
+	progress  progress
+	stopwatch stopwatch
+	lastSaved time.Time
+	// pace is how long the last round took; 0 before the first.
+	pace time.Duration
+}
+
+// Run runs the rounds that folder lacks, from its last checkpoint if it has one.
+// However the run ends, the folder gets a summary that says so. The exception
+// is a folder that this plan cannot continue: that is a [config.Invalid] error,
+// and nothing is changed.
+func (p *Plan) Run(ctx context.Context, folder *runfolder.Folder, options RunOptions) (runfolder.Summary, error) {
+	options.Workers = cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
+	options.Log = cmp.Or(options.Log, io.Discard)
+	r := &run{Plan: p, RunOptions: options, folder: folder, kit: p.kit()}
+	var err error
+	if r.exp, err = r.kit.Assemble(p.registry, p.Model); err != nil {
+		return runfolder.Summary{}, config.Invalid(err)
+	}
+	from, err := r.latestCheckpoint()
+	if err != nil {
+		return runfolder.Summary{}, config.Invalid(err)
+	}
+	summary := runfolder.NewSummary()
+	last, err := r.attempt(ctx, from)
+	if err == nil {
+		err = r.conclude(ctx, last, &summary)
+	}
+	r.sumUp(&summary, err)
+	return summary, errors.Join(err, folder.WriteSummary(summary))
+}
+
+// attempt starts the actors from a checkpoint, or from nothing, and plays to
+// the last round. It returns the final models.
+func (r *run) attempt(ctx context.Context, from *runfolder.Checkpoint) (*outcome, error) {
+	if err := r.rewind(from); err != nil {
+		return nil, err
+	}
+	hosts, err := deployHere(ctx, r.exp, r.Workers)
+	if err != nil {
+		return nil, err
+	}
+	defer hosts.stop()
+	if r.monitor, err = actors.StartMonitor(hosts.system, r.exp, hosts.place, hosts.patience); err != nil {
+		return nil, err
+	}
+	defer r.monitor.Stop()
+	if err := r.restore(from); err != nil {
+		return nil, err
+	}
+	if r.OnStart != nil {
+		r.OnStart(r.progress.Round)
+	}
+	return r.play(hosts.ctx)
+}
+
+func (r *run) play(ctx context.Context) (last *outcome, err error) {
+	rounds := r.Config.Rounds
+	if r.progress.Round >= rounds { // killed after the last checkpoint, before the summary
+		return r.test(ctx, r.progress.Round)
+	}
+	allowed := r.progress.Round
+	for round := allowed + 1; round <= rounds; round++ {
+		began := time.Now()
+		// Actors may run one round ahead, unless this one must end with all at rest.
+		horizon := round + 1
+		if r.isTested(round) || r.saveIsDue(round, 2) || r.pace == 0 {
+			horizon = round
+		}
+		for allowed < horizon {
+			allowed++
+			r.monitor.Allow(allowed)
+		}
+		if last, err = r.finishRound(ctx, round); err != nil {
+			return nil, err
+		}
+		r.pace = max(time.Since(began), 1)
+		if allowed == round && r.saveIsDue(round, 1) {
+			if err := r.save(ctx, round); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return last, nil
+}
+
+// finishRound waits for a round and writes its rows. It returns the models of the last round only.
+func (r *run) finishRound(ctx context.Context, round int) (*outcome, error) {
+	reports, err := r.monitor.Reports(ctx, round)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.checkFinite(reports); err != nil {
+		return nil, err
+	}
+	var tested *outcome
+	if r.isTested(round) {
+		if tested, err = r.test(ctx, round); err != nil {
+			return nil, err
+		}
+	}
+	row := r.record(round, reports, tested)
+	if err := r.folder.Append(row); err != nil {
+		return nil, err
+	}
+	if r.OnRound != nil {
+		r.OnRound(row)
+	}
+	if round < r.Config.Rounds {
+		return nil, nil
+	}
+	return tested, nil
+}
+
+func (r *run) isTested(round int) bool {
+	return round%r.Config.Eval.Every == 0 || round == r.Config.Rounds
+}
+
+func (r *run) checkFinite(reports []*wire.Report) error {
+	for _, report := range reports {
+		if id := int(report.GetActor()); report.GetDiverged() != "" && r.isHonest(id) {
+			return divergence{fmt.Errorf("%s diverged in round %d: %s", r.exp.Name(id), report.GetRound(), report.GetDiverged())}
+		}
+	}
+	return nil
+}
+
+// stopwatch tells a run's wall time, and the part of it that was training.
+type stopwatch struct {
+	began  time.Time
+	paused time.Duration
+}
+
+// pause keeps the time until its result is called out of the training time.
+func (s *stopwatch) pause() (resume func()) {
+	from := time.Now()
+	return func() { s.paused += time.Since(from) }
+}
+
+// lap returns the time since the last lap, and how much of that was training.
+func (s *stopwatch) lap() (wall, training float64) {
+	now := time.Now()
+	elapsed := now.Sub(s.began)
+	wall, training = elapsed.Seconds(), (elapsed - s.paused).Seconds()
+	*s = stopwatch{began: now}
+	return wall, training
+}

@@ -1,0 +1,163 @@
+package experiment
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/attack"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/wire"
+	"github.com/starling-fl/starling/models"
+)
+
+// partSamples is the size of the pieces that one model's test is cut into, so
+// that it can use every core. It is fixed because it decides the order of a sum.
+const partSamples = 1000
+
+// workload is what the workers of one host share.
+type workload struct {
+	*Kit
+	adversary attack.Adversary
+	// poisoned is the training set as adversaries see it.
+	poisoned *data.Set
+	parts    []testPart
+}
+
+type testPart struct {
+	validation bool
+	indices    []int32
+}
+
+func newWorkload(k *Kit, adversary attack.Adversary) *workload {
+	w := &workload{Kit: k, adversary: adversary, poisoned: adversary.Poison(k.Train, k.Shards)}
+	for part := range slices.Chunk(indices(0, k.Test.Len()), partSamples) {
+		w.parts = append(w.parts, testPart{false, part})
+	}
+	if k.Validation != nil {
+		for part := range slices.Chunk(indices(0, k.Validation.Len()), partSamples) {
+			w.parts = append(w.parts, testPart{true, part})
+		}
+	}
+	return w
+}
+
+func (w *workload) samplesOf(server int) *data.Set {
+	if w.adversary.Includes(server) {
+		return w.poisoned
+	}
+	return w.Train
+}
+
+// worker is the pool's view of one engine.
+type worker struct {
+	*workload
+	engine *models.Engine
+}
+
+func newWorker(w *workload, model *models.Model) (actors.Worker, error) {
+	engine, err := models.NewEngine(model, w.Config.Device)
+	return worker{w, engine}, err
+}
+
+func (w worker) Close() { w.engine.Close() }
+
+func (w worker) Train(ctx context.Context, server, round, step int, params []float32, saved *wire.Optimizer) (*wire.Score, error) {
+	c, s := w.Config, w.Config.Train.Schedule
+	schedule := models.Schedule{Name: s.Name, Every: s.Every, Hold: s.Hold, Until: s.Until, Factor: s.Factor, Final: s.Final}
+	state := models.OptimizerState{Steps: saved.GetSteps(), Moments: saved.GetMoments()}
+	score, err := w.engine.Train(ctx, params, &state, models.Training{
+		Set: w.samplesOf(server), Indices: w.Shards[server], Epochs: c.Train.LocalEpochs, BatchSize: c.Train.BatchSize,
+		Rate: schedule.Rate(c.Train.LearningRate, round), Optimizer: optimizer(c), Augment: data.Augment(c.Data.Augment),
+		Rand: seed.Seed(c.Seed).Stream("train", server, round, step),
+	})
+	saved.Steps, saved.Moments = state.Steps, state.Moments
+	return toWire(score), err
+}
+
+func (w worker) Loss(ctx context.Context, server, round int, params []float32) (*wire.Score, error) {
+	shard := w.Shards[server]
+	if count := sampled(len(shard), w.Config.Algorithm.LossSamples); count < len(shard) {
+		shard = subset(shard, count, seed.Seed(w.Config.Seed).Stream("loss", server, round))
+	}
+	score, err := w.engine.Evaluate(ctx, params, w.samplesOf(server), shard, nil)
+	return toWire(score), err
+}
+
+func (w worker) Test(ctx context.Context, params []float32, index int, detail bool) (*wire.Scores, error) {
+	part, set := w.parts[index], w.Kit.Test
+	if part.validation {
+		score, err := w.engine.Evaluate(ctx, params, w.Validation, part.indices, nil)
+		return &wire.Scores{Validation: toWire(score)}, err
+	}
+	var logits []float32
+	if detail {
+		logits = make([]float32, len(part.indices)*len(set.Classes()))
+	}
+	score, err := w.engine.Evaluate(ctx, params, set, part.indices, logits)
+	scores := &wire.Scores{Test: toWire(score)}
+	if detail && err == nil {
+		addDetail(scores, set, part.indices, logits)
+	}
+	return scores, err
+}
+
+// addDetail fills in the predictions, the margins and the scores by site.
+func addDetail(scores *wire.Scores, set *data.Set, samples []int32, logits []float32) {
+	classes := len(set.Classes())
+	for range set.Sites() {
+		scores.Sites = append(scores.Sites, &wire.Score{})
+	}
+	for i, sample := range samples {
+		row, label := logits[i*classes:][:classes], set.Label(int(sample))
+		predicted := max(0, slices.Index(row, slices.Max(row)))
+		scores.Predictions = append(scores.Predictions, int32(predicted))
+		if classes == 2 {
+			scores.Margins = append(scores.Margins, row[1]-row[0])
+		}
+		if site := set.Site(int(sample)); site >= 0 {
+			one := &wire.Score{Samples: 1, LossSum: crossEntropy(row, label)}
+			if predicted == label {
+				one.Correct = 1
+			}
+			scores.Sites[site].Add(one)
+		}
+	}
+}
+
+func crossEntropy(logits []float32, label int) float64 {
+	top, sum := float64(slices.Max(logits)), 0.0
+	for _, logit := range logits {
+		sum += math.Exp(float64(logit) - top)
+	}
+	return top + math.Log(sum) - float64(logits[label])
+}
+
+func toWire(s models.Score) *wire.Score {
+	return &wire.Score{Samples: int64(s.Samples), Correct: int64(s.Correct), LossSum: s.LossSum}
+}
+
+func optimizer(c *config.Config) models.Optimizer {
+	return models.Optimizer{Name: c.Train.Optimizer, Momentum: c.Train.Momentum, WeightDecay: c.Train.WeightDecay}
+}
+
+// indices lists the numbers from first up to end, which it leaves out.
+func indices(first, end int) []int32 {
+	all := make([]int32, end-first)
+	for i := range all {
+		all[i] = int32(first + i)
+	}
+	return all
+}
+
+// subset draws count of all, and returns them in ascending order.
+func subset(all []int32, count int, rng *rand.Rand) []int32 {
+	drawn := slices.Clone(all)
+	rng.Shuffle(len(drawn), func(i, j int) { drawn[i], drawn[j] = drawn[j], drawn[i] })
+	slices.Sort(drawn[:count])
+	return drawn[:count]
+}
