@@ -64,9 +64,9 @@ func (b *Builder) Dense(name string, x *graph.Node, outputs int) *graph.Node {
 	})
 	// The first call of the network fixed the order of the weights, and this one may differ in
 	// what follows Flatten, as it does with Dropout.
-	switch stored := b.model.tensors[b.model.byName[name+".weight"]]; {
-	case stored.pixels == 1:
-	case stored.pixels == pixels:
+	switch stored := b.model.tensors[b.model.byName[name+".weight"]]; stored.pixels {
+	case 1:
+	case pixels:
 		x = image
 	default:
 		x = graph.Transpose(graph.Reshape(x, -1, stored.inputs, stored.pixels), 1, 2)
