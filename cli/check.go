@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/stats"
+	"github.com/starling-fl/starling/internal/sweep"
+)
+
+// How much sim check shows unless asked for all.
+const (
+	shownRows    = 32
+	shownClasses = 12
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var flags runFlags
+	var all, resolved bool
+	command := &cobra.Command{
+		Use:   "check --config FILE [--set key=value]...",
+		Short: "Validate a config; show its graph, shards, and estimated memory and time",
+		Long: `Loads the config and its data, and lists every problem. If there are none, shows
+the graph, the shards, and estimates of memory and time. Makes no run folder.`,
+		Args:                  noArguments,
+		DisableFlagsInUseLine: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			ready, err := a.load(command.Context(), flags)
+			switch {
+			case err != nil:
+				return err
+			case resolved:
+				return a.printConfig(ready)
+			case ready.sweep != nil:
+				return a.print(describeSweep(ready.sweep, all))
+			default:
+				return a.print(describePlan(ready.plan) + "\n" + classCounts(ready.plan, all))
+			}
+		},
+	}
+	flags.addConfig(command)
+	command.Flags().BoolVar(&all, "all", false, "show every server and class, or every run of a sweep")
+	command.Flags().BoolVar(&resolved, "yaml", false, "print the config as the run's folder would hold it, and nothing else")
+	return command
+}
+
+func (a *app) printConfig(ready checked) error {
+	text, err := ready.config().YAML()
+	if err != nil {
+		return err
+	}
+	return a.print(string(text))
+}
+
+func describePlan(p *experiment.Plan) string {
+	var s sheet
+	s.add("run", "%s", describe(p.Config))
+	shape := p.Data.Train.Shape()
+	sets := fmt.Sprintf("%s training and %s test", humanize.Comma(int64(p.Data.Train.Len())), humanize.Comma(int64(p.Data.Test.Len())))
+	if p.Data.Validation != nil {
+		sets += " and " + humanize.Comma(int64(p.Data.Validation.Len())) + " validation"
+	}
+	s.add("data", "%s samples of %dx%dx%d, %d classes", sets, shape.Height, shape.Width, shape.Channels, len(p.Data.Train.Classes()))
+	s.add("model", "%s, %s", p.Config.Model.Name, count(p.Model.Trainable(), "parameter"))
+	if p.Graph != nil {
+		s.addGraph(p)
+	}
+	sizes := make([]int, len(p.Shards))
+	for i, shard := range p.Shards {
+		sizes[i] = len(shard)
+	}
+	s.add("shards", "%s, of %s samples; %s", p.Config.Partition.Name, span(slices.Min(sizes), slices.Max(sizes)), count(p.UnusedSamples, "unused sample"))
+	estimate := p.Estimate()
+	s.add("memory", "about %s", humanize.Bytes(estimate.Memory))
+	s.add("time", "about %s on %s", duration(estimate.Time), count(runtime.GOMAXPROCS(0), "core"))
+	return s.String()
+}
+
+func (s *sheet) addGraph(p *experiment.Plan) {
+	g := p.Graph.Describe()
+	name := p.Config.Topology.Name
+	if p.Config.Topology.Redraw || p.Graph.Directed() {
+		name += " in round 1"
+	}
+	s.add("graph", "%s, %s", name, count(g.Edges, "edge"))
+	s.add("degrees", "%s, mean %.3g", span(g.MinDegree, g.MaxDegree), g.MeanDegree)
+	if g.Diameter < 0 {
+		return // one round of a changing graph may be in pieces
+	}
+	estimated := ""
+	if g.Estimated {
+		estimated = " (estimated)"
+	}
+	s.add("diameter", "%d%s", g.Diameter, estimated)
+	s.add("spectral gap", "%.3g%s", g.SpectralGap, estimated)
+}
+
+func span(low, high int) string {
+	if low == high {
+		return humanize.Comma(int64(low))
+	}
+	return humanize.Comma(int64(low)) + " to " + humanize.Comma(int64(high))
+}
+
+// classCounts is a table of how many samples of each class each server holds.
+func classCounts(p *experiment.Plan, all bool) string {
+	classes, shards := p.Data.Train.Classes(), p.Shards
+	if !all {
+		classes, shards = classes[:min(len(classes), shownClasses)], shards[:min(len(shards), shownRows)]
+	}
+	rows := [][]string{append([]string{"server", "samples", "classes"}, classes...)}
+	for server, shard := range shards {
+		counts, held := make([]int, len(p.Data.Train.Classes())), 0
+		for _, sample := range shard {
+			class := p.Data.Train.Label(int(sample))
+			if counts[class]++; counts[class] == 1 {
+				held++
+			}
+		}
+		row := []string{fmt.Sprint(server), fmt.Sprint(len(shard)), fmt.Sprint(held)}
+		for _, n := range counts[:len(classes)] {
+			row = append(row, strings.Replace(fmt.Sprint(" ", n), " 0", " .", 1))
+		}
+		rows = append(rows, row)
+	}
+	text := "Samples by server and class\n" + table(rows, tabwriter.AlignRight)
+	if len(shards) < len(p.Shards) || len(classes) < len(p.Data.Train.Classes()) {
+		text += fmt.Sprintf("Showing %d of %d servers and %d of %d classes; --all shows the rest.\n", len(shards), len(p.Shards), len(classes), len(p.Data.Train.Classes()))
+	}
+	return text
+}
+
+func describeSweep(s *sweep.Sweep, all bool) string {
+	var total experiment.Estimate
+	rows := [][]string{{"run", "memory", "time"}}
+	for _, run := range s.Runs {
+		total.Memory, total.Time = max(total.Memory, run.Estimate.Memory), total.Time+run.Estimate.Time
+		if all || len(rows) <= shownRows {
+			rows = append(rows, []string{run.Label, humanize.Bytes(run.Estimate.Memory), duration(run.Estimate.Time)})
+		}
+	}
+	var out sheet
+	out.add("sweep", "%s", sweepSize(s))
+	out.add("memory", "about %s for the largest run", humanize.Bytes(total.Memory))
+	out.add("time", "about %s on %s", duration(total.Time), count(runtime.GOMAXPROCS(0), "core"))
+	text := out.String() + "\n" + table(rows, 0)
+	if len(rows) <= len(s.Runs) {
+		text += fmt.Sprintf("Showing %d of %d runs; --all shows the rest.\n", len(rows)-1, len(s.Runs))
+	}
+	return text
+}
+
+func table(rows [][]string, flags uint) string {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', flags)
+	for _, row := range rows {
+		for _, cell := range row {
+			_, _ = fmt.Fprint(w, stats.Printable(cell), "\t") // a Builder cannot fail
+		}
+		_, _ = fmt.Fprintln(w)
+	}
+	_ = w.Flush()
+	return text.String()
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/job"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/sweep"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "resume DIR [--set key=value]...",
+		Short: "Continue a run or a sweep, or extend a finished one",
+		Long: `Continues from the last checkpoint, and ends with the same bits as a run that was
+never stopped. --set takes only what cannot change the past: more rounds, the
+cluster, metrics and checkpoint sections, and the paths of files that have moved.`,
+		Example:               "  sim resume runs/ring\n  sim resume runs/ring --set rounds=40",
+		Args:                  cobra.ExactArgs(1),
+		ValidArgsFunction:     completeFolders,
+		DisableFlagsInUseLine: true,
+		RunE: func(command *cobra.Command, args []string) error {
+			if runfolder.IsSweep(args[0]) {
+				return a.resumeSweep(command.Context(), args[0], flags)
+			}
+			return a.resumeRun(command.Context(), args[0], flags.sets)
+		},
+	}
+	flags.addSets(command)
+	flags.addOneAtATime(command)
+	return command
+}
+
+func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
+	past, err := job.ReadPast(dir)
+	if err != nil {
+		return err
+	}
+	c, err := config.Load(filepath.Join(dir, runfolder.ConfigFile), sets)
+	if err != nil {
+		return err
+	}
+	if err := job.CheckChanges(past.Config, c); err != nil {
+		return err
+	}
+	a.noteUnused(c.Unused(), "this run has no use for")
+	if past.Ended(c) {
+		return a.alreadyEnded(dir, past)
+	}
+	j, err := job.Resume(ctx, dir, c, a.env())
+	if err != nil {
+		return err
+	}
+	return a.runJob(ctx, j)
+}
+
+func (a *app) alreadyEnded(dir string, past job.Past) error {
+	err := a.print(closingSummary(dir, past.Config, *past.Summary))
+	if past.Summary.Status == runfolder.StatusDiverged {
+		return errors.Join(fmt.Errorf("this run diverged, and would again with the same settings: %s", past.Summary.Error), err)
+	}
+	a.logf("This run is already done, so nothing was changed. --set rounds=%d would extend it.", 2*past.Summary.Rounds)
+	return err
+}
+
+func (a *app) resumeSweep(ctx context.Context, dir string, flags runFlags) error {
+	s, err := sweep.Open(ctx, dir, flags.sets, a.env())
+	if err != nil {
+		return err
+	}
+	if len(s.Pending()) == 0 {
+		a.logf("Every run of this sweep has ended, so none was changed. --set rounds=N would extend them.")
+	}
+	return a.runSweep(ctx, s, flags)
+}

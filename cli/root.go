@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/experiment"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	var flags runFlags
+	root := &cobra.Command{
+		Use:   "sim --config FILE [--set key=value]... [--out DIR]",
+		Short: "Simulate federated and decentralized learning",
+		Long: `Runs the experiment or sweep that a YAML file describes, and writes its results
+to a new folder. Every key has a default, so --set alone also describes a run.
+
+Exit codes: 0 done, 1 the run failed, 2 bad config or input, 130 interrupted.
+GOMAXPROCS sets the cores used.`,
+		Example: `  sim --config configs/ring.yaml
+  sim --config configs/ring.yaml --set algorithm.name=simple --set 'partition={name: iid}'
+  sim --config configs/ring.yaml --set 'sweep={seed: [1, 2, 3]}' --out runs/seeds
+  sim --set algorithm=fedavg --set rounds=5`,
+		Args:                       rootArguments,
+		Version:                    experiment.Version(),
+		SuggestionsMinimumDistance: 2,
+		DisableFlagsInUseLine:      true,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			a.started = true
+			return chooseKernels()
+		},
+		RunE: func(command *cobra.Command, _ []string) error {
+			if command.Flags().NFlag() == 0 {
+				return command.Help()
+			}
+			return a.run(command.Context(), flags)
+		},
+	}
+	flags.addConfig(root)
+	flags.addOneAtATime(root)
+	root.Flags().StringVarP(&flags.out, "out", "o", "", "write to `DIR`, which must be new or empty (default: a new folder under runs/)")
+	_ = root.MarkFlagDirname("out") // fails only for a flag that does not exist
+	root.AddCommand(a.checkCommand(), a.resumeCommand(), a.reportCommand(), a.benchCommand(), a.schemaCommand(), a.versionCommand())
+	return root
+}
+
+func rootArguments(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %q?", args[0], near[0])
+	}
+	return noArguments(command, args)
+}
+
+// noArguments points a word that lacks its flag to the flag.
+func noArguments(command *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case strings.Contains(args[0], "="):
+		return fmt.Errorf("unexpected %q; each setting needs its own --set, and quotes if it holds spaces", args[0])
+	default:
+		return fmt.Errorf("unexpected %q; a config is given as %s --config FILE", args[0], command.CommandPath())
+	}
+}
+
+func chooseKernels() error {
+	if path := os.Getenv("STARLING_KERNELS"); path != "" {
+		if err := kernel.Use(strings.ToLower(path)); err != nil {
+			return config.Invalid(fmt.Errorf("STARLING_KERNELS: %w", err))
+		}
+	}
+	return nil
+}
+
+// runFlags holds the flags of the commands that load a config.
+type runFlags struct {
+	config, out string
+	sets        []string
+	oneAtATime  bool
+}
+
+func (f *runFlags) addConfig(command *cobra.Command) {
+	command.Flags().StringVarP(&f.config, "config", "c", "", "the experiment's YAML `FILE`")
+	_ = command.MarkFlagFilename("config", "yaml", "yml") // fails only for a flag that does not exist
+	f.addSets(command)
+}
+
+func (f *runFlags) addSets(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.sets, "set", nil, "override a `key=value`; the value is YAML, and the last one wins")
+	_ = command.RegisterFlagCompletionFunc("set", completeSet) // fails only for a flag that does not exist
+}
+
+func (f *runFlags) addOneAtATime(command *cobra.Command) {
+	command.Flags().BoolVar(&f.oneAtATime, "one-at-a-time", false, "run a sweep's runs in turn, each on all cores, so that their times compare")
+}
+
+// completeSet offers keys, and after the "=" the names that the key takes.
+func completeSet(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	var offers []string
+	for _, key := range config.Keys() {
+		if strings.HasPrefix(typed, key.Name+"=") {
+			for _, name := range key.Names {
+				offers = append(offers, key.Name+"="+name)
+			}
+			return offers, cobra.ShellCompDirectiveNoFileComp
+		}
+		if strings.HasPrefix(key.Name, typed) {
+			offers = append(offers, cobra.CompletionWithDesc(key.Name+"=", key.Doc))
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version, and the kernels that this CPU uses",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.print(fmt.Sprintf("sim %s, numerics version %d, %s kernels, %s %s/%s\n",
+				experiment.Version(), kernel.NumericsVersion, kernel.Path(), runtime.Version(), runtime.GOOS, runtime.GOARCH))
+		},
+	}
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the config's JSON Schema, for editors",
+		Example: "  sim schema > schema.json",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			schema, err := config.Schema()
+			if err != nil {
+				return err
+			}
+			return a.print(string(schema))
+		},
+	}
+}

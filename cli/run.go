@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/job"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/sweep"
+)
+
+// checked is a config that can run. One of its fields is set.
+type checked struct {
+	plan  *experiment.Plan
+	sweep *sweep.Sweep
+}
+
+// load reads and checks a config, with its data, and lists every problem that either has.
+func (a *app) load(ctx context.Context, flags runFlags) (checked, error) {
+	if flags.config == "" && len(flags.sets) == 0 {
+		return checked{}, config.Invalid(errors.New("no experiment is described: give --config FILE, or --set key=value"))
+	}
+	c, problems := config.Load(flags.config, flags.sets)
+	if c == nil {
+		return checked{}, problems
+	}
+	if c.Sweep.Enabled() {
+		s, err := sweep.Check(ctx, c, a.env())
+		if err := config.Invalid(problems, err); err != nil {
+			return checked{}, err
+		}
+		a.noteUnused(s.Unused, "no run of this sweep has a use for")
+		a.note(s.Notes...)
+		return checked{sweep: s}, nil
+	}
+	plan, err := experiment.Prepare(ctx, c, a.env())
+	if err := config.Invalid(problems, c.Locate(err)); err != nil {
+		return checked{}, err
+	}
+	a.noteUnused(c.Unused(), "this run has no use for")
+	a.note(plan.Notes...)
+	return checked{plan: plan}, nil
+}
+
+func (a *app) noteUnused(keys []string, lead string) {
+	if len(keys) > 0 {
+		a.note(lead + " " + strings.Join(keys, ", "))
+	}
+}
+
+func (a *app) run(ctx context.Context, flags runFlags) error {
+	ready, err := a.load(ctx, flags)
+	if err != nil {
+		return err
+	}
+	name := "run"
+	if flags.config != "" {
+		name = strings.TrimSuffix(filepath.Base(flags.config), filepath.Ext(flags.config))
+	}
+	if ready.sweep != nil {
+		if err := ready.sweep.Create(flags.out, name); err != nil {
+			return job.FolderError(err)
+		}
+		return a.runSweep(ctx, ready.sweep, flags)
+	}
+	folder, err := ready.plan.Create(flags.out, name)
+	if err != nil {
+		return job.FolderError(err)
+	}
+	return a.runJob(ctx, &job.Job{Plan: ready.plan, Folder: folder})
+}
+
+// runJob runs one experiment, showing its progress and then its summary.
+func (a *app) runJob(ctx context.Context, j *job.Job) error {
+	dir, c := j.Folder.Dir(), j.Plan.Config
+	a.logf("%s, into %s", describe(c), dir)
+	progress := newProgress(a.stderr, c.Rounds)
+	accuracy := runfolder.Unmeasured()
+	summary, err := j.Run(ctx, experiment.RunOptions{
+		Log: progress,
+		OnStart: func(round int) {
+			if round > 0 {
+				progress.say(fmt.Sprintf("resuming after round %d", round))
+			}
+			progress.skip(round)
+		},
+		OnRound: func(r runfolder.Round) {
+			if r.TestAccuracy.Finite() {
+				accuracy = r.TestAccuracy
+			}
+			progress.step(fmt.Sprintf("round %d/%d  accuracy %s", r.Round, c.Rounds, figure(accuracy)))
+			progress.sayInPipe(roundLine(r, c.Rounds))
+		},
+	})
+	progress.close()
+	if summary.Status == "" {
+		return err
+	}
+	return errors.Join(err, a.print(closingSummary(dir, c, summary)))
+}
+
+func roundLine(r runfolder.Round, rounds int) string {
+	line := fmt.Sprintf("round %d/%d  %.1fs  train loss %s", r.Round, rounds, float64(r.Seconds), figure(r.TrainLoss))
+	if r.TestAccuracy.Finite() {
+		line += fmt.Sprintf("  test loss %s  test accuracy %s", figure(r.TestLoss), figure(r.TestAccuracy))
+	}
+	return line
+}
+
+// describe says in a line what a run is.
+func describe(c *config.Config) string {
+	method := c.Algorithm.Name
+	if c.Algorithm.Gossip() {
+		method += " over " + c.Topology.Name
+	}
+	return fmt.Sprintf("%s: %s on %s, %s, %s, seed %d", method, c.Model.Name, c.Data.Name, count(c.Servers, "server"), count(c.Rounds, "round"), c.Seed)
+}
+
+func (c checked) config() *config.Config {
+	if c.sweep != nil {
+		return c.sweep.Config
+	}
+	return c.plan.Config
+}

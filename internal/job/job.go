@@ -1,0 +1,51 @@
+// Package job carries one run from its folder to its report, whether it is new
+// or resumed, alone or in a sweep. It decides what a resumed run may change,
+// and a resume that it refuses leaves the folder as it was.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/report"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/stats"
+)
+
+// Job is a checked plan with the folder that it holds.
+type Job struct {
+	Plan   *experiment.Plan
+	Folder *runfolder.Folder
+}
+
+// Run runs the rounds that are left, writes the report unless interrupted, and lets go of the folder.
+func (j *Job) Run(ctx context.Context, options experiment.RunOptions) (runfolder.Summary, error) {
+	summary, err := j.Plan.Run(ctx, j.Folder, options)
+	if ctx.Err() == nil && summary.Status != "" {
+		err = errors.Join(err, writeReport(j.Folder.Dir()))
+	}
+	return summary, errors.Join(err, j.Folder.Close())
+}
+
+func writeReport(dir string) error {
+	study, err := stats.Load(dir)
+	if err == nil {
+		_, err = report.Write(study, "")
+	}
+	if err != nil {
+		return fmt.Errorf("the report was not written (sim report tries again): %w", err)
+	}
+	return nil
+}
+
+// FolderError marks a folder that cannot be made or taken as the user's to fix, unless the disk is full.
+func FolderError(err error) error {
+	if errors.Is(err, syscall.ENOSPC) {
+		return err
+	}
+	return config.Invalid(err)
+}

@@ -1,0 +1,99 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+// Past is what a run folder says of its run.
+type Past struct {
+	Config  *config.Config
+	Setup   runfolder.Setup
+	Summary *runfolder.Summary // nil while the run is live, and after a kill
+}
+
+// ReadPast reads a run folder and changes nothing.
+func ReadPast(dir string) (Past, error) {
+	run, err := runfolder.ReadOutline(dir)
+	if err != nil {
+		return Past{}, config.Invalid(err)
+	}
+	c, err := config.Parse(run.Config, filepath.Join(dir, runfolder.ConfigFile), nil)
+	return Past{c, run.Setup, run.Summary}, err
+}
+
+// Ended reports whether running c would add nothing: its rounds are done, or it diverged and would again.
+func (p Past) Ended(c *config.Config) bool {
+	s := p.Summary
+	return s != nil && (s.Status == runfolder.StatusDiverged || s.Status == runfolder.StatusDone && s.Rounds >= c.Rounds)
+}
+
+// CheckChanges refuses any difference between two configs that could have changed the rounds already run.
+func CheckChanges(before, after *config.Config) error {
+	if after.Sweep.Enabled() {
+		return config.Invalid(errors.New("sweep: a resumed run cannot become a sweep"))
+	}
+	var problems []error
+	for _, key := range config.Changes(before, after) {
+		section, _, _ := strings.Cut(key, ".")
+		switch {
+		case key == "rounds" && after.Rounds < before.Rounds:
+			problems = append(problems, fmt.Errorf("rounds: can only grow from %d; sim report --round %d shows an earlier round", before.Rounds, after.Rounds))
+		case key == "rounds", key == "data.mirror", slices.Contains([]string{"cluster", "metrics", "checkpoint"}, section):
+		case key == "data.path", filePath(before, key) != "" && filePath(after, key) != "":
+		default:
+			problems = append(problems, fmt.Errorf("%s: cannot change in a resumed run; only rounds, cluster, metrics, checkpoint and the paths of moved files can", key))
+		}
+	}
+	return config.Invalid(problems...)
+}
+
+// filePath returns the file that a key names, or "".
+func filePath(c *config.Config, key string) string {
+	return map[string]string{
+		"data.test": c.Data.Test.Path, "data.validation": c.Data.Validation.Path,
+		"topology.path": c.Topology.Path, "partition.path": c.Partition.Path, "model.weights": c.Model.Weights,
+	}[key]
+}
+
+// Resume takes hold of a run folder, to go on with c in place of its own config.
+func Resume(ctx context.Context, dir string, c *config.Config, env experiment.Env) (*Job, error) {
+	folder, err := runfolder.Open(dir)
+	if err != nil {
+		return nil, FolderError(err)
+	}
+	j := &Job{Folder: folder}
+	if err := j.adopt(ctx, c, env); err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return j, nil
+}
+
+func (j *Job) adopt(ctx context.Context, c *config.Config, env experiment.Env) error {
+	past, err := ReadPast(j.Folder.Dir())
+	if err != nil {
+		return err
+	}
+	if j.Plan, err = experiment.Prepare(ctx, c, env); err != nil {
+		return config.Invalid(err)
+	}
+	if err := config.Invalid(CheckChanges(past.Config, j.Plan.Config), j.Plan.CheckInputs(past.Setup)); err != nil {
+		return err
+	}
+	if _, _, err := j.Folder.LatestCheckpoint(); err != nil {
+		return config.Invalid(err)
+	}
+	text, err := j.Plan.Config.YAML()
+	if err != nil {
+		return err
+	}
+	return j.Folder.WriteConfig(text)
+}

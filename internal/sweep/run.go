@@ -1,0 +1,133 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/job"
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+// Options says how to run a sweep. Its functions must be set, and are called from several goroutines.
+type Options struct {
+	OneAtATime bool
+	Log        io.Writer
+	OnSkip     func(rounds int) // rounds that will not run: those before a checkpoint, or after a failure
+	OnRound    func(*Run, runfolder.Round)
+	OnEnd      func(*Run, runfolder.Summary) // not called for an interrupted run
+}
+
+// Run runs the pending runs. A run's own failure goes to its Err, so an error
+// here is an interruption, or the sweep's folder failing.
+func (s *Sweep) Run(ctx context.Context, options Options) error {
+	s.changed = true
+	for _, stale := range []string{runfolder.ReportFile, runfolder.SweepTableFile} {
+		if err := os.Remove(filepath.Join(s.Dir, stale)); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+	}
+	pending := s.Pending()
+	m := machine{cores: runtime.GOMAXPROCS(0), memory: max(experiment.AvailableMemory()/10*8, 1)}
+	// A worker serves one run at a time.
+	m.oneAtATime = options.OneAtATime || slices.ContainsFunc(pending, func(run *Run) bool { return len(run.Config.Cluster.Workers) > 0 })
+	m.schedule(ctx, pending, func(run *Run, workers int) {
+		summary, err := s.execute(ctx, run, workers, options)
+		if ctx.Err() == nil {
+			run.ended, run.Err = true, err
+			options.OnEnd(run, summary)
+		}
+	})
+	return errors.Join(ctx.Err(), s.recordErrors())
+}
+
+// machine is what a sweep's runs share.
+type machine struct {
+	cores      int
+	memory     uint64
+	oneAtATime bool
+}
+
+// schedule starts the runs in order, as many at once as cores and memory allow, and waits for them.
+//
+// Runs on a core each never wait for one another at the end of a round, so they
+// are the fastest way through. Where fewer fit or fewer are left, each gets more.
+func (m machine) schedule(ctx context.Context, runs []*Run, execute func(run *Run, workers int)) {
+	most := min(m.cores, len(runs))
+	if m.oneAtATime {
+		most = 1
+	}
+	memory := semaphore.NewWeighted(int64(m.memory))
+	var group sync.WaitGroup
+	defer group.Wait()
+	for i, run := range runs {
+		// No run takes less than an equal share, which also bounds how many run at once.
+		share := min(max(run.Estimate.Memory, m.memory/uint64(most), 1), m.memory)
+		together := min(int(m.memory/share), most)
+		if i >= most {
+			together = min(together, len(runs)-i)
+		}
+		if memory.Acquire(ctx, int64(share)) != nil {
+			return
+		}
+		group.Go(func() {
+			defer memory.Release(int64(share))
+			execute(run, (m.cores+together-1)/together)
+		})
+	}
+}
+
+func (s *Sweep) execute(ctx context.Context, run *Run, workers int, options Options) (runfolder.Summary, error) {
+	reached := 0
+	defer func() { options.OnSkip(run.Config.Rounds - reached) }()
+	j, err := s.start(ctx, run)
+	if err != nil {
+		return runfolder.NewSummary(), err
+	}
+	return j.Run(ctx, experiment.RunOptions{
+		Workers: workers,
+		Log:     options.Log,
+		OnStart: func(round int) {
+			options.OnSkip(round - reached)
+			reached = round
+		},
+		OnRound: func(round runfolder.Round) {
+			reached++
+			options.OnRound(run, round)
+		},
+	})
+}
+
+func (s *Sweep) start(ctx context.Context, run *Run) (*job.Job, error) {
+	if exists(s.folder(run)) {
+		return job.Resume(ctx, s.folder(run), run.Config, s.env)
+	}
+	plan, err := experiment.Prepare(ctx, run.Config, s.env)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := plan.Create(s.folder(run), run.Name)
+	return &job.Job{Plan: plan, Folder: folder}, err
+}
+
+// recordErrors keeps the failures in the manifest, since a run that never started has no summary to hold one.
+func (s *Sweep) recordErrors() error {
+	failures := map[string]string{}
+	for _, run := range s.Runs {
+		if run.Err != nil {
+			failures[run.Name] = run.Err.Error()
+		}
+	}
+	for i := range s.manifest.Runs {
+		s.manifest.Runs[i].Error = failures[s.manifest.Runs[i].Dir]
+	}
+	return runfolder.WriteSweep(s.Dir, s.manifest)
+}

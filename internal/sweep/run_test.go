@@ -1,0 +1,71 @@
+package sweep
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/starling-fl/starling/internal/experiment"
+)
+
+func TestSchedule(t *testing.T) {
+	for name, test := range map[string]struct {
+		machine machine
+		memory  []uint64 // of each run
+		workers []int
+		most    int // runs at once
+	}{
+		"a core each, and all for the last": {machine{cores: 2, memory: 100}, []uint64{1, 1, 1, 1, 1}, []int{1, 1, 1, 1, 2}, 2},
+		"fewer runs than cores":             {machine{cores: 8, memory: 100}, []uint64{1, 1}, []int{4, 4}, 2},
+		"memory for two":                    {machine{cores: 4, memory: 100}, []uint64{40, 40, 40, 40}, []int{2, 2, 2, 2}, 2},
+		"larger than the budget":            {machine{cores: 4, memory: 100}, []uint64{500, 500}, []int{4, 4}, 1},
+		"one at a time":                     {machine{cores: 4, memory: 100, oneAtATime: true}, []uint64{1, 1, 1}, []int{4, 4, 4}, 1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var runs []*Run
+			for _, memory := range test.memory {
+				runs = append(runs, &Run{Estimate: experiment.Estimate{Memory: memory}})
+			}
+			var mutex sync.Mutex
+			running, most, workers := 0, 0, make([]int, len(runs))
+			add := func(n int) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				running += n
+				most = max(most, running)
+			}
+			test.machine.schedule(t.Context(), runs, func(run *Run, n int) {
+				workers[slices.Index(runs, run)] = n
+				add(1)
+				time.Sleep(time.Second)
+				add(-1)
+			})
+			if most != test.most || !slices.Equal(workers, test.workers) || running != 0 {
+				t.Errorf("%s: %d at once with workers %v, want %d with %v", name, most, workers, test.most, test.workers)
+			}
+		})
+	}
+}
+
+func TestScheduleStartsNothingOnceInterrupted(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	started := 0
+	machine{cores: 1, memory: 100}.schedule(ctx, []*Run{{}, {}, {}}, func(*Run, int) {
+		started++
+		cancel()
+	})
+	if started != 1 {
+		t.Errorf("%d runs started", started)
+	}
+}
+
+func TestCommonUnusedKeys(t *testing.T) {
+	got := common([]string{"topology", "train.momentum"}, []string{"model.init", "topology.rows"})
+	if !slices.Equal(got, []string{"topology.rows"}) {
+		t.Errorf("got %q", got)
+	}
+}

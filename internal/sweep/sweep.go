@@ -1,0 +1,247 @@
+// Package sweep runs every combination of a config's sweep section.
+//
+// All combinations are checked before the first starts. Those that resolve to
+// the same experiment run once, runs share their loaded data, and each ends
+// with the bits that it would have alone. A run that fails stops no other.
+// The folder's manifest holds each run's resolved config, so a sweep can be
+// resumed wherever it stopped.
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/report"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/stats"
+)
+
+// Sweep is a checked sweep. It has a folder after Create or Open, and holds it until Close.
+type Sweep struct {
+	Config *config.Config
+	Dir    string
+	Runs   []*Run   // the distinct experiments
+	Unused []string // keys that the user set and no run has a use for
+	Notes  []string
+
+	env      experiment.Env
+	manifest runfolder.Sweep
+	release  func() error
+	changed  bool // whether any run has run since the folder was taken
+}
+
+// Run is one experiment of a sweep.
+type Run struct {
+	Name     string // of its folder
+	Label    string // its values, for people
+	Config   *config.Config
+	Estimate experiment.Estimate
+	Err      error // why it failed or diverged
+
+	ended bool
+}
+
+// Check resolves and checks every combination, and lists all their problems. It makes no folder.
+func Check(ctx context.Context, c *config.Config, env experiment.Env) (*Sweep, error) {
+	s := newSweep(env)
+	s.Config = c
+	combinations, problems := c.Combinations()
+	baseline, err := c.Sweep.Baseline()
+	s.manifest.Baseline = baseline
+	problems = config.Invalid(problems, err, s.plan(combinations))
+	if err := config.Invalid(problems, s.checkRuns(ctx, func(*Run, *experiment.Plan) error { return nil })); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func newSweep(env experiment.Env) *Sweep {
+	if env.Data == nil {
+		env.Data = &experiment.DataCache{}
+	}
+	return &Sweep{env: env}
+}
+
+// plan fills the manifest, and gives each distinct experiment a Run.
+func (s *Sweep) plan(combinations []config.Combination) error {
+	for _, key := range s.Config.Sweep.Axes() {
+		s.manifest.Axes = append(s.manifest.Axes, runfolder.Axis{Key: key})
+	}
+	digits := len(strconv.Itoa(len(combinations)))
+	runs := map[string]*Run{}
+	for i, combination := range combinations {
+		text, err := combination.Config.YAML()
+		if err != nil {
+			return err
+		}
+		entry := runfolder.SweepRun{Values: combination.Labels}
+		run := runs[string(text)]
+		if run == nil {
+			// The number alone makes the name unique; the rest only helps people find it.
+			label := s.label(entry.Values)
+			run = &Run{Name: fmt.Sprintf("%0*d-%s", digits, len(s.Runs)+1, runfolder.SafeName(label)), Label: label, Config: combination.Config}
+			runs[string(text)], s.Runs, entry.Config = run, append(s.Runs, run), string(text)
+		}
+		entry.Dir = run.Name
+		s.manifest.Runs = append(s.manifest.Runs, entry)
+		for a, value := range entry.Values {
+			if axis := &s.manifest.Axes[a]; !slices.Contains(axis.Values, value) {
+				axis.Values = append(axis.Values, value)
+			}
+		}
+		unused := combination.Config.Unused()
+		if i == 0 {
+			s.Unused = unused
+		}
+		s.Unused = common(s.Unused, unused)
+	}
+	return nil
+}
+
+// common lists the keys that both lists cover, where a section covers the keys inside it.
+func common(a, b []string) []string {
+	covers := func(sections []string, key string) bool {
+		return slices.ContainsFunc(sections, func(section string) bool { return strings.HasPrefix(key+".", section+".") })
+	}
+	both := slices.DeleteFunc(slices.Concat(a, b), func(key string) bool { return !covers(a, key) || !covers(b, key) })
+	slices.Sort(both)
+	return slices.Compact(both)
+}
+
+// label words a combination: "simple, seed 2".
+func (s *Sweep) label(values []string) string {
+	parts := make([]string, len(values))
+	for i, value := range values {
+		key := s.manifest.Axes[i].Key
+		last := key[strings.LastIndexByte(key, '.')+1:]
+		parts[i] = last + " " + value
+		if slices.Contains([]string{config.CaseAxis, "name", "algorithm", "topology", "model"}, last) {
+			parts[i] = value
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// checkRuns prepares each pending run and drops the plan, so that memory does not grow with their count.
+// A problem is given once, with the first run that has it unless all do.
+func (s *Sweep) checkRuns(ctx context.Context, also func(*Run, *experiment.Plan) error) error {
+	pending := s.Pending()
+	var problems, notes tally
+	for _, run := range pending {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		plan, err := experiment.Prepare(ctx, run.Config, s.env)
+		if err == nil {
+			run.Estimate, err = plan.Estimate(), also(run, plan)
+			notes.add(run, plan.Notes...)
+		}
+		if err != nil {
+			for _, problem := range run.Config.Locate(err).(config.Problems) { //nolint:errorlint // Locate returns nothing else
+				problems.add(run, problem.Error())
+			}
+		}
+	}
+	s.Notes = notes.lines(len(pending))
+	if len(s.Notes) > maxNotes {
+		s.Notes = append(s.Notes[:maxNotes], fmt.Sprintf("and %d more; each run's report has its own", len(s.Notes)-maxNotes))
+	}
+	var errs []error
+	for _, line := range problems.lines(len(pending)) {
+		errs = append(errs, errors.New(line))
+	}
+	return config.Invalid(errs...)
+}
+
+const maxNotes = 5
+
+// tally gathers messages that many runs may share.
+type tally struct {
+	messages []string
+	runs     map[string][]*Run
+}
+
+func (t *tally) add(run *Run, messages ...string) {
+	if t.runs == nil {
+		t.runs = map[string][]*Run{}
+	}
+	for _, message := range messages {
+		if t.runs[message] == nil {
+			t.messages = append(t.messages, message)
+		}
+		t.runs[message] = append(t.runs[message], run)
+	}
+}
+
+func (t *tally) lines(total int) []string {
+	lines := slices.Clone(t.messages)
+	for i, message := range lines {
+		switch runs := t.runs[message]; len(runs) {
+		case total:
+		case 1:
+			lines[i] += fmt.Sprintf(" (in the run %q)", runs[0].Label)
+		default:
+			lines[i] += fmt.Sprintf(" (in %d runs, such as %q)", len(runs), runs[0].Label)
+		}
+	}
+	return lines
+}
+
+// Create makes the sweep's folder, as runfolder.Create does a run's.
+func (s *Sweep) Create(dir, name string) (err error) {
+	s.manifest.Name = name
+	s.Dir, s.release, err = runfolder.Claim(dir, name, s.save)
+	return err
+}
+
+// save writes the manifest, and the config that repeats the sweep.
+func (s *Sweep) save(dir string) error {
+	text, err := s.Config.YAML()
+	if err != nil {
+		return err
+	}
+	if err := runfolder.WriteSweep(dir, s.manifest); err != nil {
+		return err
+	}
+	return runfolder.WriteFile(filepath.Join(dir, runfolder.ConfigFile), func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
+}
+
+// Combinations counts the sweep's combinations, of which Runs are the distinct ones.
+func (s *Sweep) Combinations() int { return len(s.manifest.Runs) }
+
+// Pending lists the runs that have rounds left.
+func (s *Sweep) Pending() []*Run {
+	return slices.DeleteFunc(slices.Clone(s.Runs), func(run *Run) bool { return run.ended })
+}
+
+// Report writes sweep.csv and report.html, unless they are current.
+func (s *Sweep) Report(study *stats.Study) error {
+	if !s.changed && exists(filepath.Join(s.Dir, runfolder.ReportFile)) {
+		return nil
+	}
+	_, err := report.Write(study, "")
+	return err
+}
+
+// Err says how many runs failed or diverged, and is nil if none did.
+func (s *Sweep) Err() error {
+	failed := slices.DeleteFunc(slices.Clone(s.Runs), func(run *Run) bool { return run.Err == nil })
+	if len(failed) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%d of %d runs failed or diverged", len(failed), len(s.Runs))
+}
+
+// Close lets go of the folder.
+func (s *Sweep) Close() error { return s.release() }
