@@ -1,0 +1,49 @@
+package data
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"testing"
+
+	"github.com/starling-fl/starling/data/internal/cache"
+	"github.com/starling-fl/starling/data/internal/input"
+)
+
+// The files of mnist-mini stand in for a published set, with no address of its own.
+func TestLoadFetchesWhatTheCacheLacks(t *testing.T) {
+	t.Setenv("STARLING_CACHE", t.TempDir())
+	mirror := httptest.NewServer(http.FileServerFS(embedded))
+	defer mirror.Close()
+	standIn := *findPublished("mnist")
+	standIn.Set = cache.Set{Name: "stand-in"}
+	for _, f := range findPublished("mnist").Files {
+		file, err := input.Open(t.Context(), embedded, miniName+"/"+f.Name+".gz")
+		if err != nil {
+			t.Fatal(err)
+		}
+		sum := sha256.New()
+		size, _ := io.Copy(sum, file)
+		standIn.Files = append(standIn.Files, cache.File{Name: f.Name, Size: size, SHA256: fmt.Sprintf("%x", sum.Sum(nil))})
+	}
+	defer func(saved []*published) { catalog = saved }(catalog)
+	catalog = []*published{&standIn}
+
+	var digests []string
+	for _, src := range []Source{{}, {Name: "stand-in", Mirror: mirror.URL + "/" + miniName}, {Name: "stand-in"}} {
+		d, err := Load(t.Context(), src, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		digests = append(digests, d.Digest)
+	}
+	if len(slices.Compact(digests)) != 1 {
+		t.Error("the built-in, fetched and cached sets differ")
+	}
+	if list, err := List(t.Context()); err != nil || !list[1].Ready {
+		t.Errorf("got %v, %v", list, err)
+	}
+}
