@@ -1,0 +1,57 @@
+package starling
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/job"
+)
+
+// Options adjusts a call of [Run]. The zero value is valid.
+type Options struct {
+	// Set overrides the config as sim's --set does, each item a "key=value".
+	Set []string
+	// Out is the run folder to make. Default: a new one under runs/.
+	Out string
+	// Registry defaults to what is built in.
+	Registry *Registry
+	// OnRound is told of each round as it ends. The run waits while it does.
+	OnRound func(Round)
+	// Log receives notes and news of downloads.
+	Log io.Writer
+}
+
+// Run runs the experiment in a config file, and writes its run folder. With ""
+// for the file, the config is the defaults and options.Set. If ctx ends, the
+// folder keeps the finished rounds, and sim resume can continue it.
+//
+// The result has the folder and its status whenever there is a folder, even
+// with an error.
+func Run(ctx context.Context, configFile string, options Options) (Result, error) {
+	c, err := config.Load(configFile, options.Set)
+	if err != nil {
+		return Result{}, err
+	}
+	if c.Sweep.Enabled() {
+		return Result{}, errors.New("sweep: Run takes one experiment; call it for each, or run the sweep with sim")
+	}
+	env := experiment.Env{Registry: cmp.Or(options.Registry, NewRegistry()), Log: options.Log}
+	plan, err := experiment.Prepare(ctx, c, env)
+	if err != nil {
+		return Result{}, c.Locate(err)
+	}
+	name := strings.TrimSuffix(filepath.Base(cmp.Or(configFile, "run")), filepath.Ext(configFile))
+	folder, err := plan.Create(options.Out, name)
+	if err != nil {
+		return Result{}, err
+	}
+	j := job.Job{Plan: plan, Folder: folder}
+	summary, err := j.Run(ctx, experiment.RunOptions{Log: options.Log, OnRound: tell(options.OnRound)})
+	return newResult(folder.Dir(), summary), err
+}
