@@ -153,6 +153,7 @@ func TestBadInputMakesNoFolder(t *testing.T) {
 		"chek":                               {`did you mean "check"?`},
 		"-c tiny.yaml --set seed=1 rounds=2": {"its own --set"},
 		"--confg tiny.yaml":                  {"unknown flag", "sim --help"},
+		"--config= --set seed=1":             {"--config is empty"},
 		"check":                              {"--config"},
 		"resume absent":                      {"absent"},
 		"resume .":                           {"run"},

@@ -28,7 +28,7 @@ func newProgress(out io.Writer, steps int) *progress {
 		p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(16),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish(),
-			progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionSetRenderBlankState(true))
+			progressbar.OptionSetRenderBlankState(true))
 	}
 	return p
 }
@@ -51,8 +51,8 @@ func (p *progress) step(status string) {
 	p.left--
 	if p.bar != nil {
 		left := time.Since(p.start) / time.Duration(p.done) * time.Duration(max(p.left, 0))
-		_ = p.bar.Add(1)
 		p.bar.Describe(fmt.Sprintf("%s  %s left", status, left.Round(time.Second)))
+		_ = p.bar.Add(1)
 	}
 }
 

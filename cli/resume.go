@@ -66,11 +66,11 @@ func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
 }
 
 func (a *app) alreadyEnded(dir string, past job.Past) error {
-	err := a.print(closingSummary(dir, past.Config, *past.Summary))
+	err := errors.Join(job.EnsureReport(dir), a.print(closingSummary(dir, past.Config, *past.Summary)))
 	if past.Summary.Status == runfolder.StatusDiverged {
 		return errors.Join(fmt.Errorf("this run diverged, and would again with the same settings: %s", past.Summary.Error), err)
 	}
-	a.logf("This run is already done, so nothing was changed. --set rounds=%d would extend it.", 2*past.Summary.Rounds)
+	a.logf("This run is already done, so its results stay as they are. --set rounds=%d would extend it.", 2*past.Summary.Rounds)
 	return err
 }
 

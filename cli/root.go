@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -33,7 +34,11 @@ GOMAXPROCS sets the cores used.`,
 		DisableFlagsInUseLine:      true,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			// An unset shell variable must not run the defaults in a config's place.
+			if flag := command.Flag("config"); flag != nil && flag.Changed && flag.Value.String() == "" {
+				return errors.New("--config is empty")
+			}
 			a.started = true
 			return chooseKernels()
 		},

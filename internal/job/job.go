@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"syscall"
 
 	"github.com/starling-fl/starling/internal/config"
@@ -25,10 +27,18 @@ type Job struct {
 // Run runs the rounds that are left, writes the report unless interrupted, and lets go of the folder.
 func (j *Job) Run(ctx context.Context, options experiment.RunOptions) (runfolder.Summary, error) {
 	summary, err := j.Plan.Run(ctx, j.Folder, options)
-	if ctx.Err() == nil && summary.Status != "" {
+	if summary.Status != "" && summary.Status != runfolder.StatusInterrupted {
 		err = errors.Join(err, writeReport(j.Folder.Dir()))
 	}
 	return summary, errors.Join(err, j.Folder.Close())
+}
+
+// EnsureReport writes the report of a run that ended, if a kill came before it did.
+func EnsureReport(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, runfolder.ReportFile)); err == nil {
+		return nil
+	}
+	return writeReport(dir)
 }
 
 func writeReport(dir string) error {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/job"
 	"github.com/starling-fl/starling/internal/report"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
@@ -130,71 +131,6 @@ func (s *Sweep) label(values []string) string {
 	return strings.Join(parts, ", ")
 }
 
-// checkRuns prepares each pending run and drops the plan, so that memory does not grow with their count.
-// A problem is given once, with the first run that has it unless all do.
-func (s *Sweep) checkRuns(ctx context.Context, also func(*Run, *experiment.Plan) error) error {
-	pending := s.Pending()
-	var problems, notes tally
-	for _, run := range pending {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		plan, err := experiment.Prepare(ctx, run.Config, s.env)
-		if err == nil {
-			run.Estimate, err = plan.Estimate(), also(run, plan)
-			notes.add(run, plan.Notes...)
-		}
-		if err != nil {
-			for _, problem := range run.Config.Locate(err).(config.Problems) { //nolint:errorlint // Locate returns nothing else
-				problems.add(run, problem.Error())
-			}
-		}
-	}
-	s.Notes = notes.lines(len(pending))
-	if len(s.Notes) > maxNotes {
-		s.Notes = append(s.Notes[:maxNotes], fmt.Sprintf("and %d more; each run's report has its own", len(s.Notes)-maxNotes))
-	}
-	var errs []error
-	for _, line := range problems.lines(len(pending)) {
-		errs = append(errs, errors.New(line))
-	}
-	return config.Invalid(errs...)
-}
-
-const maxNotes = 5
-
-// tally gathers messages that many runs may share.
-type tally struct {
-	messages []string
-	runs     map[string][]*Run
-}
-
-func (t *tally) add(run *Run, messages ...string) {
-	if t.runs == nil {
-		t.runs = map[string][]*Run{}
-	}
-	for _, message := range messages {
-		if t.runs[message] == nil {
-			t.messages = append(t.messages, message)
-		}
-		t.runs[message] = append(t.runs[message], run)
-	}
-}
-
-func (t *tally) lines(total int) []string {
-	lines := slices.Clone(t.messages)
-	for i, message := range lines {
-		switch runs := t.runs[message]; len(runs) {
-		case total:
-		case 1:
-			lines[i] += fmt.Sprintf(" (in the run %q)", runs[0].Label)
-		default:
-			lines[i] += fmt.Sprintf(" (in %d runs, such as %q)", len(runs), runs[0].Label)
-		}
-	}
-	return lines
-}
-
 // Create makes the sweep's folder, as runfolder.Create does a run's.
 func (s *Sweep) Create(dir, name string) (err error) {
 	s.manifest.Name = name
@@ -231,6 +167,11 @@ func (s *Sweep) Report(study *stats.Study) error {
 		return nil
 	}
 	_, err := report.Write(study, "")
+	for _, run := range s.Runs {
+		if run.Err == nil {
+			err = errors.Join(err, job.EnsureReport(s.folder(run)))
+		}
+	}
 	return err
 }
 

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"bufio"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+var kills = flag.Int("kills", 2, "how many times TestSurvivesKills kills each run")
+
+// TestMain lets the tests start this binary as a real sim process.
+func TestMain(m *testing.M) {
+	if os.Getenv("STARLING_TEST_AS_SIM") != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func sim(t *testing.T, dir string, args ...string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	command := exec.CommandContext(t.Context(), self, args...)
+	command.Dir, command.Env = dir, append(os.Environ(), "STARLING_TEST_AS_SIM=1")
+	return command
+}
+
+func finish(t *testing.T, command *exec.Cmd) {
+	t.Helper()
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %v\n%s", command.Args[1:], err, output)
+	}
+}
+
+// stopAfter calls stop once the process has finished some rounds, and returns its exit code.
+func stopAfter(t *testing.T, command *exec.Cmd, rounds int, stop func(*os.Process) error) int {
+	t.Helper()
+	stderr, err := command.StderrPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var log strings.Builder
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		log.WriteString(lines.Text() + "\n")
+		if !strings.HasPrefix(lines.Text(), "round ") {
+			continue
+		}
+		if rounds--; rounds == 0 {
+			if err := stop(command.Process); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	if err := command.Wait(); rounds > 0 || err == nil {
+		t.Fatalf("%v ended by itself: %v\n%s", command.Args[1:], err, &log)
+	}
+	return command.ProcessState.ExitCode()
+}
+
+// workspace makes a folder with a.yaml, a run so small that most of its time goes to checkpoints.
+func workspace(t *testing.T, algorithm string, rounds int) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"table.csv": "x,y,label\n" + strings.Repeat("0,1,a\n1,3,a\n2,1,a\n5,0,b\n6,2,b\n8,1,b\n", 4),
+		"a.yaml": fmt.Sprintf("{algorithm: %s, rounds: %d, servers: 4, data: {name: csv, path: table.csv}, model: {hidden: 4}, checkpoint: {every: 1}}",
+			algorithm, rounds),
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func TestSignalsInterrupt(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("one process cannot send another Ctrl-C on Windows")
+	}
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		dir := workspace(t, "dynaweight", 100000)
+		code := stopAfter(t, sim(t, dir, "-c", "a.yaml", "-o", "run"), 3, func(p *os.Process) error { return p.Signal(signal) })
+		run, err := runfolder.ReadOutline(filepath.Join(dir, "run"))
+		if err != nil || code != 130 || run.Summary == nil || run.Summary.Status != runfolder.StatusInterrupted || len(run.Rounds) < 3 {
+			t.Errorf("%v: exit %d, folder %+v, %v", signal, code, run, err)
+		}
+	}
+}
+
+// results gives a run's hash and all of its rows, less their times.
+func results(t *testing.T, dir string) string {
+	t.Helper()
+	run, err := runfolder.Read(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range run.Rounds {
+		round := &run.Rounds[i]
+		round.Seconds, round.ComputeSeconds = 0, 0
+		for j := range round.Servers {
+			round.Servers[j].Seconds = 0
+		}
+	}
+	return fmt.Sprintf("%s %+v", run.Summary.ParamsSHA256, run.Rounds)
+}
+
+func TestSurvivesKills(t *testing.T) {
+	for i, algorithm := range []string{"dynaweight", "metropolis", "{name: fedavg, fraction: 0.5}", "{name: hfl, group_rounds: 2}", "afl", "cfl", "centralized"} {
+		t.Run(algorithm, func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(1, uint64(i)))
+			// The run has rounds to spare, so that no kill comes too late on a busy machine.
+			dir := workspace(t, algorithm, 100000)
+			args := []string{"-c", "a.yaml", "-o", "cut"}
+			for range *kills {
+				stopAfter(t, sim(t, dir, args...), 1+rng.IntN(5), func(p *os.Process) error {
+					time.Sleep(time.Duration(rng.Int64N(int64(4 * time.Millisecond))))
+					return p.Kill()
+				})
+				args = []string{"resume", "cut"}
+			}
+			rounds := endSoon(t, filepath.Join(dir, "cut"))
+			finish(t, sim(t, dir, args...))
+			finish(t, sim(t, dir, "-c", "a.yaml", "-o", "whole", "--set", rounds, "--set", "checkpoint=null"))
+			if got, want := results(t, filepath.Join(dir, "cut")), results(t, filepath.Join(dir, "whole")); got != want {
+				t.Errorf("killed: %s\nwhole:  %s", got, want)
+			}
+		})
+	}
+}
+
+// endSoon edits a killed run's config to end just past where it got, and returns that as a --set.
+func endSoon(t *testing.T, dir string) string {
+	t.Helper()
+	run, err := runfolder.ReadOutline(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rounds := len(run.Rounds) + 3
+	text := strings.Replace(string(run.Config), "rounds: 100000", fmt.Sprint("rounds: ", rounds), 1)
+	if err := os.WriteFile(filepath.Join(dir, runfolder.ConfigFile), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprint("rounds=", rounds)
+}
