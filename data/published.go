@@ -57,9 +57,28 @@ func (set *published) readFolder(ctx context.Context, path string) (*parts, erro
 	if err != nil {
 		return nil, err
 	}
+	if other := identify(ctx, dir); other != nil && other != set {
+		return nil, fmt.Errorf("%s: holds %s, not %s", path, other.Name, set.Name)
+	}
 	var p parts
 	p.sets[training], p.sets[test], err = set.read(ctx, dir, set.classes)
 	return &p, err
+}
+
+// identify tells sets whose files have the same names apart, by the checksum
+// of their test labels. It gives nil for any other folder.
+func identify(ctx context.Context, dir *input.Folder) *published {
+	for _, set := range catalog {
+		for _, f := range set.Files {
+			if f.Name != "t10k"+idxLabels {
+				continue
+			}
+			if file, _, err := dir.Open(ctx, f.Name); err == nil && f.Is(file) {
+				return set
+			}
+		}
+	}
+	return nil
 }
 
 func readMNISTLayout(ctx context.Context, dir *input.Folder, classes []string) (train, test *Set, err error) {

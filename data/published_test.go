@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/starling-fl/starling/data/internal/cache"
@@ -30,7 +31,7 @@ func TestLoadFetchesWhatTheCacheLacks(t *testing.T) {
 		standIn.Files = append(standIn.Files, cache.File{Name: f.Name, Size: size, SHA256: fmt.Sprintf("%x", sum.Sum(nil))})
 	}
 	defer func(saved []*published) { catalog = saved }(catalog)
-	catalog = []*published{&standIn}
+	catalog = []*published{&standIn, findPublished("fashion-mnist")}
 
 	var digests []string
 	for _, src := range []Source{{}, {Name: "stand-in", Mirror: mirror.URL + "/" + miniName}, {Name: "stand-in"}} {
@@ -45,5 +46,9 @@ func TestLoadFetchesWhatTheCacheLacks(t *testing.T) {
 	}
 	if list, err := List(t.Context()); err != nil || !list[1].Ready {
 		t.Errorf("got %v, %v", list, err)
+	}
+	_, err := Load(t.Context(), Source{Name: "fashion-mnist", Path: miniName}, nil)
+	if err == nil || !strings.Contains(err.Error(), "holds stand-in, not fashion-mnist") {
+		t.Errorf("one set passed for another: %v", err)
 	}
 }

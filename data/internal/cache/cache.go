@@ -68,12 +68,14 @@ func (s *Set) Dir() (string, error) {
 func (s *Set) Missing(ctx context.Context, dir string) []File {
 	return slices.DeleteFunc(slices.Clone(s.Files), func(f File) bool {
 		file, err := input.OpenPath(ctx, filepath.Join(dir, f.Name))
-		if err != nil {
-			return false
-		}
-		defer file.Close()
-		return f.copy(io.Discard, file) == nil
+		return err == nil && f.Is(file)
 	})
+}
+
+// Is reports whether r holds exactly this file, and closes it.
+func (f File) Is(r io.ReadCloser) bool {
+	defer r.Close()
+	return f.copy(io.Discard, r) == nil
 }
 
 // copy copies r, which must be exactly this file. Faults of r are marked as
