@@ -7,12 +7,12 @@ servers: 16
 rounds: 60
 topology: {name: ring}
 data: {name: mnist}
-partition: # 6,000 samples: 390 on a skewed server, 330 on a balanced one
+partition: # 6,000 samples: 360 on a skewed server, 420 on a balanced one
   name: class-skew
   classes: 3
-  samples_per_class: 130
+  samples_per_class: 120
   balanced_every: 4
-  balanced_samples_per_class: 33
+  balanced_samples_per_class: 42
 model: {name: lenet, init: independent}
 train:
   optimizer: adam
