@@ -49,7 +49,7 @@ func StartHost(system *actor.ActorSystem, exp *Experiment, place Placement, inde
 	}}
 	for id := range h.locals {
 		if place.home(id) == index {
-			role := spawn(exp, id, h)
+			role := exp.Wiring.spawn(newNode(exp, id, h))
 			h.living.Add(1)
 			h.locals[id] = h.root.Spawn(actor.PropsFromProducer(func() actor.Actor { return role }))
 		}
@@ -65,14 +65,6 @@ func StartHost(system *actor.ActorSystem, exp *Experiment, place Placement, inde
 	}
 	h.running.Go(func() { h.pulse(ctx) })
 	return h, nil
-}
-
-func spawn(exp *Experiment, id int, out outside) actor.Actor {
-	n := &node{exp: exp, id: id, out: out}
-	if exp.Intercept != nil {
-		n.interceptor = exp.Intercept(id)
-	}
-	return exp.Wiring.spawn(n)
 }
 
 // Stop interrupts the pool and returns once it and every actor have ended.

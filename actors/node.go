@@ -70,6 +70,14 @@ type failure struct{ error }
 // abandoned unwinds the coroutine of an actor that is stopping.
 type abandoned struct{}
 
+func newNode(exp *Experiment, id int, out outside) *node {
+	n := &node{exp: exp, id: id, out: out}
+	if exp.Intercept != nil {
+		n.interceptor = exp.Intercept(id)
+	}
+	return n
+}
+
 // Receive implements actor.Actor.
 func (n *node) Receive(c actor.Context) {
 	if _, ok := c.Message().(*actor.Stopping); ok {

@@ -1,0 +1,162 @@
+package actors
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/netsim"
+	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/wire"
+	"github.com/starling-fl/starling/topology"
+)
+
+func TestReorderingChangesNothing(t *testing.T) {
+	for name, build := range everyWiring {
+		want := simulate(t, build(7), 4, 0).transcript()
+		for schedule := uint64(1); schedule <= 10; schedule++ {
+			if simulate(t, build(7), 4, schedule).transcript() != want {
+				t.Errorf("%s: schedule %d gives another result than schedule 0", name, schedule)
+			}
+		}
+	}
+}
+
+// troubled draws a wiring, a defence and a network full of faults.
+func troubled(number uint64) *Experiment {
+	rng := rand.New(rand.NewPCG(number, 1))
+	names := slices.Sorted(maps.Keys(everyWiring))
+	e := timed(everyWiring[names[int(number)%len(names)]](2 + rng.IntN(8)))
+	n := &e.Network
+	e.Seed, n.Seed = seed.Seed(number), seed.Seed(number)
+	n.Link.Loss, n.Upper.Loss, n.Link.Jitter = 0.7*rng.Float64(), 0.5*rng.Float64(), time.Duration(rng.IntN(3))*time.Second
+	n.Leave, n.Return = 0.6*rng.Float64(), rng.Float64()
+	n.Deadline = time.Duration(rng.IntN(4)) * 2 * time.Second
+	n.Speeds[rng.IntN(e.servers())] /= 4
+	n.Absences = map[int][]netsim.Absence{}
+	if gone := rng.IntN(e.Actors()); gone != e.coordinator() {
+		n.Absences[gone] = []netsim.Absence{{From: 1 + rng.IntN(3), Until: 4 * rng.IntN(2)}}
+	}
+	switch rng.IntN(4) {
+	case 0:
+		e.Guard = &aggregation.Guard{Tolerance: 3}
+	case 1:
+		e.Mixer.New = func() (aggregation.Mixer, error) { return aggregation.TrimmedMean{Trim: 1}, nil }
+	}
+	return e
+}
+
+func TestSeededFaults(t *testing.T) {
+	const rounds = 6
+	for number := range uint64(200) {
+		t.Run(fmt.Sprint("seed ", number), func(t *testing.T) {
+			s := simulate(t, troubled(number), rounds, number)
+			if simulate(t, troubled(number), rounds, number+1000).transcript() != s.transcript() {
+				t.Error("another order of delivery gives another result")
+			}
+			for _, model := range s.models() {
+				if len(model) != 3 {
+					t.Errorf("the model is lost: %v", model)
+				}
+			}
+			for _, reports := range s.reports {
+				for _, report := range reports {
+					sum := 0.0
+					for _, w := range report.GetWeights() {
+						sum += w.GetWeight()
+					}
+					if report.GetDiverged() != "" || report.GetWeights() != nil && math.Abs(sum-1) > 1e-12 {
+						t.Errorf("weights sum to %v in %v", sum, report)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestSavedStateIsAllThatAnActorNeeds(t *testing.T) {
+	for number := range uint64(40) {
+		whole, first := simulate(t, troubled(number), 6, 0), simulate(t, troubled(number), 3, 1)
+		second := newSimulation(t, troubled(number))
+		second.rounds, second.reports = 3, first.reports
+		for id, n := range first.nodes {
+			second.nodes[id].handle(n.save())
+		}
+		if err := second.run(3, 2); err != nil || second.transcript() != whole.transcript() {
+			t.Errorf("seed %d: resuming gives another result (%v)", number, err)
+		}
+	}
+}
+
+func TestLearningGoesOnWithAServerGoneForGood(t *testing.T) {
+	for name, build := range everyWiring {
+		e := build(6)
+		e.Network.Absences = map[int][]netsim.Absence{0: {{From: 2}}}
+		models := simulate(t, e, 20, 0).models()
+		// The others' optima average (3, 7, 11/7), which is 60 away from the start, squared.
+		if model := models[len(models)-1]; squaredDistance(model, []float32{3, 7, 11. / 7}) > 8 {
+			t.Errorf("%s ends at %v", name, model)
+		}
+	}
+}
+
+func TestAGroupSitsOutWithoutItsLeader(t *testing.T) {
+	e := newToy(HFL(2, 1), 4, nil)
+	e.Network.Absences = map[int][]netsim.Absence{e.leader(1): {{From: 1}}}
+	wantClose(t, "the average of servers 0 and 1", simulate(t, e, 1, 0).models()[0], []float32{0.25, 4.75, 1. / 28})
+}
+
+func TestTheOnlyCopyIsSentUntilItArrives(t *testing.T) {
+	lossy := newToy(CFL(false, 1), 5, nil)
+	lossy.Network.Link.Loss = 0.5
+	s := simulate(t, lossy, 40, 0)
+	wantClose(t, "the model", s.models()[0], simulate(t, newToy(CFL(false, 1), 5, nil), 40, 0).models()[0])
+	// 199 hand-overs take two tries each, give or take 20 in all.
+	if messages, _ := s.sent("params"); messages < 330 || messages > 470 {
+		t.Errorf("%d messages were sent", messages)
+	}
+}
+
+// A planted bug: mail vanishes with no marker. It shows that a hang is noticed.
+func TestAStalledActorSaysWhomItWaitsFor(t *testing.T) {
+	s := newSimulation(t, everyWiring["dynaweight"](4))
+	s.drop = func(h *wire.Header) bool {
+		return h.GetRound() == 2 && h.GetFrom() == 1 && h.GetPhase() == wire.Phase_LOSS
+	}
+	wantError(t, s.run(3, 0), "round 2 hangs")
+	s.nodes[0].handle(&wire.Order{Task: wire.Task_EXPLAIN})
+	wantError(t, s.run(0, 0), "server 0, round 2: stalled while waiting for a loss message of step 1 from server 1")
+}
+
+type ruleFunc func(aggregation.Neighborhood) ([]float64, error)
+
+func (f ruleFunc) Weights(n aggregation.Neighborhood) ([]float64, error) { return f(n) }
+
+func TestAFaultyRuleFailsTheRunByName(t *testing.T) {
+	returning := func(weights ...float64) ruleFunc {
+		return func(aggregation.Neighborhood) ([]float64, error) { return weights, nil }
+	}
+	for name, rule := range map[string]ruleFunc{
+		"panic":    func(aggregation.Neighborhood) ([]float64, error) { panic("oops") },
+		"error":    func(aggregation.Neighborhood) ([]float64, error) { return nil, errors.New("oops") },
+		"negative": returning(1.5, -0.5), "NaN": returning(math.NaN(), 1), "short": returning(1), "nil": returning(), "sum": returning(1, 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantError(t, newSimulation(t, newToy(over(topology.Line, 2, 1), 2, rule)).run(1, 0), `, round 1: rule "toy-rule"`)
+		})
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got error %v, want one with %q", err, part)
+	}
+}

@@ -1,0 +1,113 @@
+package actors
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/netsim"
+	"github.com/starling-fl/starling/topology"
+)
+
+// On this network a model takes 120 ms to transmit, a loss or centrality 80 ms,
+// and each message 50 ms to cross. A shard trains in 3 s and is evaluated in 1 s.
+const (
+	model, number, latency = 120 * time.Millisecond, 80 * time.Millisecond, 50 * time.Millisecond
+	training, evaluation   = 3 * time.Second, time.Second
+)
+
+func timed(e *Experiment) *Experiment {
+	e.Network.Link = netsim.Link{Latency: latency, Bandwidth: 800}
+	e.Network.Upper, e.Network.Speeds = e.Network.Link, slices.Repeat([]float64{10}, e.servers())
+	return e
+}
+
+func (s *simulation) clock() (latest time.Duration) {
+	for _, id := range s.exp.Holders(s.rounds) {
+		latest = max(latest, s.nodes[id].clock)
+	}
+	return latest
+}
+
+func TestVirtualTimeOnPaper(t *testing.T) {
+	const hop = model + latency
+	slowTop := timed(newToy(HFL(1, 2), 1, nil))
+	slowTop.Network.Upper = netsim.Link{Latency: time.Second}
+	slowLink := timed(newToy(over(topology.Line, 2, 1), 2, aggregation.Simple{}))
+	slowLink.Network.Links = map[[2]int]netsim.Link{{0, 1}: {Latency: time.Minute}}
+
+	for name, c := range map[string]struct {
+		exp    *Experiment
+		rounds int
+		want   time.Duration
+	}{
+		"centralized":         {timed(newToy(Centralized(), 1, nil)), 2, 2 * training},
+		"gossip, two steps":   {timed(newToy(over(topology.Line, 2, 2), 2, aggregation.Simple{})), 3, 3 * (training + 2*hop)},
+		"gossip, a slow link": {slowLink, 1, training + time.Minute},
+		"dynaweight": {
+			timed(newToy(over(topology.Line, 2, 1), 2, aggregation.DynaWeight{})), 2, 2 * (training + hop + 2*evaluation + 2*(number+latency)),
+		},
+		// The hub's three models leave one after another, and so do those that it receives.
+		"gossip, a star": {timed(newToy(over(topology.Star, 4, 1), 4, aggregation.Simple{})), 1, training + 3*model + latency},
+		// The last of four servers has the model after four transmissions. The replies are as far apart.
+		"fedavg": {timed(newToy(FedAvg(1), 4, nil)), 2, 2 * (4*model + latency + training + hop)},
+		// The second leader starts one transmission late, and its second server another.
+		"hfl":               {timed(newToy(HFL(2, 3), 4, nil)), 1, (model + hop) + 3*(model+hop+training+hop) + hop},
+		"hfl, a slow top":   {slowTop, 1, 2*time.Second + 2*(hop+training+hop)},
+		"afl":               {timed(newToy(AFL(1), 3, nil)), 1, model + hop + training + hop},
+		"afl, a new holder": {timed(newToy(AFL(1), 2, nil)), 2, (hop + training + hop) + (training + hop)},
+		"cfl":               {timed(newToy(CFL(false, 1), 3, nil)), 2, 6*training + 5*hop},
+	} {
+		if got := simulate(t, c.exp, c.rounds, 0).clock(); got != c.want {
+			t.Errorf("%s takes %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestTimeAloneChangesNoModel(t *testing.T) {
+	for name, build := range everyWiring {
+		slow := timed(build(6))
+		slow.Network.Link.Jitter = time.Hour
+		if got, want := simulate(t, slow, 4, 0).models(), simulate(t, build(6), 4, 0).models(); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives %v, and on a perfect network %v", name, got, want)
+		}
+	}
+}
+
+func TestADeadlineLeavesTheStragglerBehind(t *testing.T) {
+	const deadline = 5 * time.Second
+	withStraggler := func(e *Experiment) *Experiment {
+		timed(e).Network.Speeds[2], e.Network.Deadline = 0.1, deadline
+		return e
+	}
+	s := simulate(t, withStraggler(newToy(FedAvg(1), 3, nil)), 1, 0)
+	wantClose(t, "the average of servers 0 and 1", s.models()[0], []float32{0.25, 4.75, 1. / 28})
+	if s.clock() != deadline {
+		t.Errorf("fedavg's round takes %v, want %v", s.clock(), deadline)
+	}
+
+	s = simulate(t, withStraggler(newToy(over(topology.Ring, 5, 1), 5, aggregation.Metropolis{})), 4, 0)
+	for round := 1; round <= 4; round++ {
+		// Server 1 keeps the straggler's third, and its wait makes it late for nobody.
+		if w := s.weights(round, 1); len(w) != 2 || float32(w[1]) != float32(2./3) {
+			t.Errorf("round %d: server 1's weights are %v", round, w)
+		}
+		if w := s.weights(round, 0); len(w) != 3 {
+			t.Errorf("round %d: server 0's weights are %v", round, w)
+		}
+	}
+	if s.clock() != 4*deadline {
+		t.Errorf("four rounds of gossip take %v, want %v", s.clock(), 4*deadline)
+	}
+}
+
+func TestAMessageThatIsTooSlowIsNotHeard(t *testing.T) {
+	e := timed(newToy(over(topology.Line, 3, 1), 3, aggregation.Simple{}))
+	e.Network.Deadline, e.Network.Links = 5*time.Second, map[[2]int]netsim.Link{{1, 2}: {Latency: 3 * time.Second}}
+	s := simulate(t, e, 1, 0)
+	if got, want := s.weights(1, 1), (map[int]float64{0: 0.5, 1: 0.5}); !reflect.DeepEqual(got, want) {
+		t.Errorf("server 1's weights are %v, want %v", got, want)
+	}
+}
