@@ -22,6 +22,8 @@ type cachedData struct {
 	source string
 	seed   uint64
 	set    *data.Dataset
+	// err is kept too, or an offline sweep would try to fetch once for every run.
+	err error
 }
 
 const cachedSets = 6
@@ -36,17 +38,16 @@ func loadData(ctx context.Context, c *config.Config, env Env) (*data.Dataset, er
 	source := dataSource(c.Data)
 	key := fmt.Sprintf("%#v", source)
 	for _, entry := range cache.recent {
-		if entry.source == key && (!entry.set.Seeded || entry.seed == c.Seed) {
-			return entry.set, nil
+		if entry.source == key && (entry.err != nil || !entry.set.Seeded || entry.seed == c.Seed) {
+			return entry.set, entry.err
 		}
 	}
 	source.Progress = env.Log
 	set, err := data.Load(ctx, source, seed.Seed(c.Seed).Stream("split"))
-	if err != nil {
-		return nil, err
+	if ctx.Err() == nil {
+		cache.recent = slices.Insert(cache.recent[:min(len(cache.recent), cachedSets-1)], 0, cachedData{key, c.Seed, set, err})
 	}
-	cache.recent = slices.Insert(cache.recent[:min(len(cache.recent), cachedSets-1)], 0, cachedData{key, c.Seed, set})
-	return set, nil
+	return set, err
 }
 
 func dataSource(d config.Data) data.Source {

@@ -1,0 +1,56 @@
+package starling_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// mayImport lists the packages of ours that each layer may import, as
+// docs/architecture.md explains. A package covers those below it.
+var mayImport = map[string][]string{
+	"cmd/sim":      {"", "cli"},
+	"actors":       {"aggregation", "topology", "internal/cpu/kernel", "internal/netsim", "internal/seed", "internal/wire"},
+	"aggregation":  {"internal/cpu/kernel", "internal/exact"},
+	"topology":     {"internal/exact"},
+	"models":       {"data", "internal/cpu", "internal/exact"},
+	"data":         {"data", "internal/exact"},
+	"internal/cpu": {"internal/cpu", "internal/exact"},
+}
+
+func TestImportRules(t *testing.T) {
+	const module = "github.com/starling-fl/starling"
+	listing, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	within := func(path, layer string) bool {
+		return path == layer || layer != "" && strings.HasPrefix(path, layer+"/")
+	}
+	checked := 0
+	for line := range strings.Lines(string(listing)) {
+		var ours []string
+		for _, path := range strings.Fields(line) {
+			if within(path, module) {
+				ours = append(ours, strings.TrimPrefix(strings.TrimPrefix(path, module), "/"))
+			}
+		}
+		importer, imports := ours[0], ours[1:]
+		for _, imported := range imports {
+			allowed := !within(importer, "internal") || imported != "" && imported != "cli"
+			for layer, permitted := range mayImport {
+				if within(importer, layer) {
+					allowed = slices.ContainsFunc(permitted, func(p string) bool { return within(imported, p) })
+					checked++
+				}
+			}
+			if !allowed {
+				t.Errorf("%s must not import %q", importer, imported)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no import was checked")
+	}
+}
