@@ -120,7 +120,7 @@ func (c *content) phases() []figure {
 			return r, len(parts) > 0
 		})
 	}
-	return rowFigure(figure{name: "compute-by-phase", title: "Compute by phase", caption: "Summed over cores. The loss phase scores neighbours' models on a server's own shard."},
+	return rowFigure(figure{name: "compute-by-phase", title: "Compute by phase", caption: "Summed over cores. Elsewhere, compute leaves out the test phase. The loss phase scores neighbours' models on a server's own shard."},
 		chart.Rows{Rows: rows, Axis: chart.Axis{Label: stats.ComputeSeconds.Heading(), FromZero: true}})
 }
 

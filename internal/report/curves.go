@@ -25,6 +25,17 @@ func (c *content) accuracyAgainst(x stats.Metric) []figure {
 	return c.curves(figure{name: "accuracy-by-" + fileName(x.Key), title: "Test accuracy against " + strings.ToLower(x.Title)}, x, stats.TestAccuracy)
 }
 
+func (c *content) accuracyBySamples() []figure {
+	if !c.UnevenRounds() {
+		return nil
+	}
+	figures := c.accuracyAgainst(stats.SamplesTrained)
+	for i := range figures {
+		figures[i].caption = sentences("The methods train on different counts of samples in a round, so this is the fair scale.", figures[i].caption)
+	}
+	return figures
+}
+
 // curves draws y against x: a panel for each facet, and a line for each method.
 func (c *content) curves(f figure, x, y stats.Metric) []figure {
 	facets, cutPanels := first(c.facets, min(mostPanels, mostCurves/min(mostSeries, len(c.facets[0].Groups))), "panels")
@@ -106,19 +117,25 @@ func scaleX(lines *chart.Lines, x stats.Metric) chart.Axis {
 		}
 		axis.Log = axis.Log || longest > 15*shortest
 	}
-	if x.Unit == stats.Bytes && largest > 0 {
+	divisor := 1.0
+	switch {
+	case x.Unit == stats.Bytes && largest > 0:
 		scaled, prefix := humanize.ComputeSI(largest)
-		axis.Label += " (" + prefix + "B)"
-		eachSeries(lines, func(s chart.Series) {
-			for i := range s.Points {
-				s.Points[i].X *= scaled / largest
-			}
-		})
+		divisor, axis.Label = largest/scaled, axis.Label+" ("+prefix+"B)"
+	case x.Unit == stats.Count && largest >= 1e6:
+		divisor, axis.Label = 1e6, axis.Label+" (millions)"
+	case x.Unit == stats.Count && largest >= 1e4:
+		divisor, axis.Label = 1e3, axis.Label+" (thousands)"
 	}
+	eachSeries(lines, func(s chart.Series) {
+		for i := range s.Points {
+			s.Points[i].X /= divisor
+		}
+	})
 	return axis
 }
 
-// scaleY does the same for y, which is logarithmic if it spans over two decades.
+// scaleY does the same for y, which is logarithmic if it spans over three decades.
 func scaleY(lines *chart.Lines, y stats.Metric) chart.Axis {
 	if y.Unit == stats.Percent {
 		eachSeries(lines, func(s chart.Series) {
@@ -136,5 +153,5 @@ func scaleY(lines *chart.Lines, y stats.Metric) chart.Axis {
 			}
 		}
 	})
-	return chart.Axis{Label: y.Heading(), FromZero: true, Log: low > 0 && high > 100*low}
+	return chart.Axis{Label: y.Heading(), FromZero: true, Log: low > 0 && high > 1000*low}
 }

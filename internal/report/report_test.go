@@ -116,6 +116,20 @@ func TestSweepTables(t *testing.T) {
 	}
 }
 
+func TestUnevenRoundsAreAlsoShownBySamples(t *testing.T) {
+	for passes, want := range map[int64]bool{1: false, 2: true} {
+		dir := runtest.Sweep(t, runfolder.Sweep{Axes: []runfolder.Axis{axis("cases", "fedavg", "hfl")}}, func(at []int) *runtest.Run {
+			run := runtest.Done(1, "eval: {target: 0.5}", 0.6)
+			run.Rounds[0].SamplesTrained = []int64{100, 100 * passes}[at[0]]
+			return &run
+		})
+		drawn := slices.Contains(figureNames(read(t, write(t, dir))), "accuracy-by-samples-trained")
+		if listed := slices.Contains(readCSV(t, dir, tablesDir, "target.csv")[0], "samples_trained_to_target"); drawn != want || listed != want {
+			t.Errorf("with %d passes a round, drawn is %v and listed is %v", passes, drawn, listed)
+		}
+	}
+}
+
 func TestAMethodKeepsItsColour(t *testing.T) {
 	colours := func(methods ...string) map[string]string {
 		got := map[string]string{}
@@ -218,6 +232,7 @@ func TestOddRunsStillGetAPage(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel() // as the runs of a sweep draw theirs
 			run := small.run()
 			change(run)
 			checkFigures(t, write(t, run.Write(t, t.TempDir())))

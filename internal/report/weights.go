@@ -102,7 +102,7 @@ func weightSeries(runs []given, server int, setup runfolder.Setup) (series []cha
 	for i, neighbor := range append(neighbors, server) {
 		s := chart.Series{Label: "from " + serverName(setup, neighbor), Style: otherStyle(i)}
 		if neighbor == server {
-			s.Label, s.Style.Colour = "own", chart.RGB(0x444444)
+			s.Label, s.Style = "own", chart.Style{Colour: chart.RGB(0x444444), Pattern: 2}
 		}
 		for _, round := range ordered {
 			var values []float64

@@ -35,6 +35,7 @@ func (s *Study) arrangeFolders(sweepKeys []string) {
 		case kinds(key) == 1, key == "data.path" && s.sameData():
 		case slices.Contains(sweepKeys, key) || kinds(append(keys, key)...) > kinds(keys...):
 			keys = append(keys, key)
+		case s.impliedByNames(key, keys):
 		default:
 			hidden = append(hidden, key)
 		}
@@ -48,6 +49,15 @@ func (s *Study) arrangeFolders(sweepKeys []string) {
 		axis := s.Axes[s.Method]
 		s.compareWith(map[string]string{axis.Key: axis.Values[0]})
 	}
+}
+
+// impliedByNames reports whether the runs differ in key only in that some have
+// no use for it, as a name among the axes shows: fedavg has no topology.
+func (s *Study) impliedByNames(key string, axes []string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	named := slices.Contains(axes, section+".name") || slices.Contains(axes, "algorithm.name") && (section == "topology" || key == "model.init" || key == "eval.servers")
+	having := slices.DeleteFunc(slices.Clone(s.Runs), func(r *Run) bool { return r.Setting(key) == unset })
+	return named && key != "algorithm.defense" && len(distinct(having, func(r *Run) string { return r.Setting(key) })) == 1
 }
 
 // separateRepeats keeps runs with the same settings and seed out of one group,

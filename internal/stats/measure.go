@@ -127,6 +127,26 @@ func ToTarget(m Metric) Measure {
 	}}
 }
 
+// UnevenRounds reports whether methods that are compared train on clearly
+// different counts of samples in a round. Rounds are then no fair scale, and samples are.
+func (s *Study) UnevenRounds() bool {
+	for _, facet := range s.Facets() {
+		least, most := math.Inf(1), 0.0
+		for _, g := range facet.Groups {
+			for _, r := range g.Runs {
+				if n := len(r.Rounds); n > 0 {
+					perRound := float64(r.Rounds[n-1].SamplesTrained) / float64(n)
+					least, most = min(least, perRound), max(most, perRound)
+				}
+			}
+		}
+		if len(facet.Groups) > 1 && most > 1.25*least {
+			return true
+		}
+	}
+	return false
+}
+
 // Mean estimates m over the group's seeds.
 func (g *Group) Mean(m Measure) Estimate {
 	values := make([]float64, len(g.Runs))

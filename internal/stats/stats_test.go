@@ -147,6 +147,7 @@ func TestFoldersAreToldApartByTheirSettings(t *testing.T) {
 		{[]string{first + string(filepath.Separator)}, "", "", 1},
 		{[]string{folder(2, simple+"\ncheckpoint: {every: 3}\ndata: {path: elsewhere}", "a", 0.6)}, "", "", 1},
 		{[]string{folder(1, dyna, "a", 0.7)}, "algorithm.name", "", 2},
+		{[]string{folder(1, "algorithm: {name: dynaweight, loss_samples: 0}\ntopology: {name: ring}", "a", 0.7)}, "algorithm.name", "", 2},
 		{[]string{folder(2, dyna, "a", 0.7)}, "algorithm.name", "seeds differ: {1}, {2}", 2},
 		{[]string{folder(1, dyna, "b", 0.7)}, "algorithm.name", "not on the same samples", 2},
 		{[]string{folder(1, dyna+"\nmodel: {hidden: [1, 2]}", "a", 0.7)}, "algorithm.name", "also differ in model.hidden", 2},

@@ -93,7 +93,7 @@ func (s *Study) ValueLabel(axis int, value string) string {
 	switch {
 	case key == "servers":
 		return "N = " + value
-	case key == "cases" || strings.HasSuffix(key, ".name") || key == "network.profile":
+	case key == "cases" || key == "algorithm" || strings.HasSuffix(key, ".name") || key == "network.profile":
 		return value
 	default:
 		return key[strings.LastIndexByte(key, '.')+1:] + " = " + value
@@ -191,6 +191,12 @@ func (s *Study) compareWith(baseline map[string]string) {
 			g.Baseline = groups[identity(values)]
 		}
 	}
+	// Methods that are compared with each other become neighbours in every table.
+	facets := s.Facets()
+	s.Groups = nil
+	for _, facet := range facets {
+		s.Groups = append(s.Groups, facet.Groups...)
+	}
 }
 
 func (s *Study) keys() []string {
@@ -234,12 +240,14 @@ func distinct(runs []*Run, property func(*Run) string) []string {
 	return values
 }
 
+const unset = "unset"
+
 // Setting returns the value of a dotted config key, or "unset".
 func (r *Run) Setting(key string) string {
 	if value, set := r.settings[key]; set {
 		return value
 	}
-	return "unset"
+	return unset
 }
 
 func (r *Run) values(keys []string) []string {

@@ -122,7 +122,7 @@ func number(value float64, decimals int) string {
 	switch size := math.Abs(value); {
 	case size >= 1e12:
 		return strconv.FormatFloat(value, 'e', 2, 64)
-	case size >= 1e4 && decimals == 0:
+	case size >= 1e3 && decimals == 0:
 		return humanize.Comma(int64(math.Round(value)))
 	default:
 		return strconv.FormatFloat(value, 'f', decimals, 64)

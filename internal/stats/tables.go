@@ -104,7 +104,7 @@ func (s *Study) Tables() []Table {
 			"Precision, recall and F1 are macro averages. Under gossip they cover the servers' own models, and the saved model is the mean of those.",
 			s.Scores()...),
 		s.Means("costs", "Costs "+s.When(),
-			"Compute is summed over cores. Build time is the wall time of training, and classification time that of one model over the test set. Real times compare fairly only between runs that had the machine to themselves.",
+			"Compute is summed over cores, and leaves out testing. Build time is the wall time of training, and classification time that of one model over the test set. Real times compare fairly only between runs that had the machine to themselves.",
 			append(s.costs(), s.Times()...)...),
 		s.sites(),
 	}
@@ -168,7 +168,7 @@ func (s *Study) grid() Table {
 }
 
 func toTarget() []Measure {
-	return []Measure{ToTarget(Rounds), ToTarget(BytesSent), ToTarget(ComputeSeconds), ToTarget(VirtualSeconds)}
+	return []Measure{ToTarget(Rounds), ToTarget(SamplesTrained), ToTarget(BytesSent), ToTarget(ComputeSeconds), ToTarget(VirtualSeconds)}
 }
 
 func (s *Study) target() Table {
@@ -191,6 +191,9 @@ func (s *Study) target() Table {
 		return fmt.Sprintf("in %d of %d", g.Mean(ToTarget(Rounds)).N, len(g.Runs))
 	}))
 	for _, m := range toTarget() {
+		if m.Column == ToTarget(SamplesTrained).Column && !s.UnevenRounds() {
+			continue
+		}
 		fields = append(fields, field[*Group]{m.Column, func(g *Group) Cell { return Cell{Estimate: g.Mean(m)} }})
 	}
 	return s.byGroup(t, slices.DeleteFunc(slices.Clone(s.Groups), func(g *Group) bool { return g.Runs[0].Target == 0 }), fields)

@@ -92,6 +92,7 @@ func newPlot() *plot.Plot {
 		axis.Tick.Label.Font, axis.Tick.Length = font.From(sans, tickSize), 2.5
 		axis.Padding = 0
 	}
+	p.X.Tick.Label.YAlign, p.X.Label.Padding = 1.2*draw.YTop, 3 // clear of the ticks
 	return p
 }
 

@@ -173,7 +173,7 @@ func (l Lines) drawPanel(c draw.Canvas, series []Series, y span) {
 		}
 		at := func(px, py float64) vg.Point { return vg.Point{X: toX(px), Y: toY(min(max(py, y.low), y.high))} }
 		for _, s := range series {
-			s.drawBand(c, at)
+			s.drawBand(c, at, uint8(max(18, 44-4*len(series))))
 		}
 		for i, s := range series {
 			s.drawLine(c, at, float64(i)/float64(len(series)))
@@ -182,7 +182,7 @@ func (l Lines) drawPanel(c draw.Canvas, series []Series, y span) {
 	p.Draw(c)
 }
 
-func (s Series) drawBand(c draw.Canvas, at func(x, y float64) vg.Point) {
+func (s Series) drawBand(c draw.Canvas, at func(x, y float64) vg.Point, opacity uint8) {
 	var upper, lower []vg.Point
 	for _, p := range s.Points {
 		if p.Half > 0 {
@@ -195,7 +195,7 @@ func (s Series) drawBand(c draw.Canvas, at func(x, y float64) vg.Point) {
 	}
 	slices.Reverse(lower)
 	tint := s.Style.Colour
-	tint.A = 36
+	tint.A = opacity
 	c.FillPolygon(tint, append(upper, lower...))
 }
 
