@@ -54,6 +54,8 @@ type Named[T any] struct {
 // An Interceptor sees what an actor hears and may change what it sends. It is
 // how a simulated adversary misbehaves without the actor knowing.
 type Interceptor interface {
+	// Trains is told the model that the actor is about to train, which it must not change.
+	Trains(round int, params []float32)
 	Heard(mail []*wire.Mail)
 	// Rewrite returns parcels with the same headers. It must not change p's body.
 	Rewrite(p *wire.Parcel) []*wire.Parcel

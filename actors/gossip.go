@@ -88,6 +88,7 @@ func (r *roundWeights) weigh(hood *aggregation.Neighborhood) ([]float64, error) 
 		for _, e := range excluded {
 			leaveOut(hood, e.Peer)
 		}
+		hood.Peers = guard.CapClaims(*hood)
 	}
 	if r.weights != nil && slices.Equal(r.missing, hood.Missing) {
 		return r.weights, nil

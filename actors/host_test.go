@@ -85,6 +85,7 @@ func TestAPanicNamesTheServerAndRound(t *testing.T) {
 // blackHole is a planted bug: it sends nothing, not even a marker.
 type blackHole struct{}
 
+func (blackHole) Trains(int, []float32)               {}
 func (blackHole) Heard([]*wire.Mail)                  {}
 func (blackHole) Rewrite(*wire.Parcel) []*wire.Parcel { return nil }
 

@@ -24,6 +24,9 @@ func (s Server) train(step int) bool {
 	if s.optimizer == nil {
 		s.optimizer = &wire.Optimizer{}
 	}
+	if s.interceptor != nil {
+		s.interceptor.Trains(s.round, s.params)
+	}
 	trained := false
 	s.compute("train", func(ctx context.Context, w Worker) error {
 		params := slices.Clone(s.params) // others may still be reading the old vector

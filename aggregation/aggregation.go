@@ -33,6 +33,7 @@ type Neighborhood struct {
 // [encoding.BinaryUnmarshaler], so that it can be checkpointed.
 type Weigher interface {
 	// Weights returns a weight for each peer. None is negative, and they sum to 1.
+	// It is called once a round, and again if a later step hears other peers.
 	Weights(n Neighborhood) ([]float64, error)
 }
 
@@ -49,7 +50,8 @@ type Scorer interface {
 // MinPeers() int, the size of the smallest neighbourhood that it is meant for.
 // When lost messages leave it fewer, it does the best that it can.
 type Mixer interface {
-	// Mix fills dst, which is none of the peers' vectors, and says whom it left out.
+	// Mix fills dst, which is none of the peers' vectors, and says whom it left
+	// out, each once. If that is every peer, the server keeps its model.
 	Mix(dst []float32, n Neighborhood) ([]Exclusion, error)
 }
 

@@ -19,16 +19,24 @@ import (
 //  3. L_ji, which i measured, is one term of j's sum of losses, so an honest p_j
 //     is at most (1 + d_j) / L_ji. Server i leaves j out if it claims over t
 //     times that.
+//  4. If i's shard is typical, p_j is near 1 / L_ji. Server i believes no more
+//     than c times that, where c is the credit.
 //
-// The first and third apply under a [Scorer] only, and assume that its
+// The third check alone would let a liar take t(1 + d_j) times the weight of an
+// honest peer with the same loss, and more if it overstated its degree. The
+// fourth holds that to c. It lowers a claim and excludes nobody, because honest
+// claims pass it too.
+//
+// All but the second apply under a [Scorer] only, and assume that its
 // centrality is on [DynaWeight]'s scale. Medians protect a server only while
-// most of its neighbourhood is honest. Nothing here stops an adversary that
-// stays within the thresholds: where all losses are equal, it can take
-// t(1 + d_j) times the weight of an honest peer.
+// most of its neighbourhood is honest. A harmful model that is near enough is
+// still mixed in, at the weight that its loss earns.
 type Guard struct {
 	// Tolerance is t; 0 means 3. Below 2, a server with one neighbour always
 	// leaves it out.
 	Tolerance float64
+	// Credit is c; 0 means 1.5.
+	Credit float64
 }
 
 func (g Guard) tolerance() float64 { return cmp.Or(g.Tolerance, 3) }
@@ -55,7 +63,6 @@ func (g Guard) Screen(n Neighborhood) []Exclusion {
 	if len(n.Peers) == 0 {
 		return nil
 	}
-	scored := n.Self >= 0 && !math.IsNaN(n.Peers[n.Self].Centrality)
 	distances := n.distancesFromCentre()
 	// A model with no distance gets no say in the median, or it could lift the limit.
 	limit := g.tolerance() * median(slices.DeleteFunc(slices.Clone(distances), notFinite))
@@ -70,11 +77,11 @@ func (g Guard) Screen(n Neighborhood) []Exclusion {
 			reason = reasonNotFinite
 		case distances[j] > limit:
 			reason = reasonFar
-		case !scored:
+		case !n.scored():
 			continue
 		case notFinite(peer.Centrality) || peer.Centrality < 0:
 			reason = reasonBadClaim
-		case peer.Centrality > g.tolerance()*float64(1+peer.Degree)/max(orInfinity(peer.Loss), lossFloor):
+		case peer.Centrality > g.tolerance()*float64(1+peer.Degree)/peer.flooredLoss():
 			reason = reasonHighClaim
 		default:
 			continue
@@ -83,6 +90,22 @@ func (g Guard) Screen(n Neighborhood) []Exclusion {
 	}
 	return excluded
 }
+
+// CapClaims returns a copy of the peers in which no neighbour has more
+// centrality than the server believes. Without claims it changes nothing.
+func (g Guard) CapClaims(n Neighborhood) []Peer {
+	peers := slices.Clone(n.Peers)
+	for j, peer := range peers {
+		if j != n.Self && n.scored() {
+			peers[j].Centrality = min(peer.Centrality, cmp.Or(g.Credit, 1.5)/peer.flooredLoss())
+		}
+	}
+	return peers
+}
+
+func (n Neighborhood) scored() bool { return n.Self >= 0 && !math.IsNaN(n.Peers[n.Self].Centrality) }
+
+func (p Peer) flooredLoss() float64 { return max(orInfinity(p.Loss), lossFloor) }
 
 func (n Neighborhood) distancesFromCentre() []float64 {
 	var centre []float32

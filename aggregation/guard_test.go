@@ -59,16 +59,34 @@ func TestGuardMeasuresFromTheMedianInAFederatedAverage(t *testing.T) {
 	wantEqual(t, Guard{}.Screen(n), Exclusion{0, reasonFar}, Exclusion{5, reasonNotFinite})
 }
 
-// An adversary that knows the thresholds sits on both of them. This is what
-// Guard does not stop.
-func TestGuardLetsThroughAnAdversaryAtItsThresholds(t *testing.T) {
-	// Six honest neighbours are at distance 1 and the adversary is at 3. Every
-	// loss is 1, so honest centralities are 1, and the adversary claims 3 × 8.
-	n := onALine(0, 1, 1, 1, -1, -1, -1, 3)
-	for j := range n.Peers {
-		n.Peers[j].Degree, n.Peers[j].Centrality, n.Peers[j].Loss = 7, 1, 1
+func TestGuardCapsClaims(t *testing.T) {
+	n := onALine(0, 1, 1, 1)
+	for j, loss := range []float64{1, 0.25, 1, nan} {
+		n.Peers[j].Centrality, n.Peers[j].Loss = 4, loss
 	}
-	n.Peers[7].Centrality = 24
-	wantEqual(t, Guard{}.Screen(n))
-	wantClose(t, weigh(t, DynaWeight{}, 0, n.Peers...)[7:], 24.0/(7+24))
+	claims := func(peers []Peer) (all []float64) {
+		for _, peer := range peers {
+			all = append(all, peer.Centrality)
+		}
+		return all
+	}
+	wantClose(t, claims(Guard{}.CapClaims(n)), 4, 4, 1.5, 0)
+	wantClose(t, claims(Guard{Credit: 0.5}.CapClaims(n)), 4, 2, 0.5, 0)
+	wantClose(t, claims(n.Peers), 4, 4, 4, 4)
+}
+
+func TestGuardBoundsTheWeightOfAnAdversaryAtItsThresholds(t *testing.T) {
+	// Six honest neighbours are at distance 1 and the adversary is at 3. Every loss is
+	// 1, so honest centralities are 1. The adversary claims 3 × (1 + the degree that it states).
+	for _, degree := range []int{7, 1000} {
+		n := onALine(0, 1, 1, 1, -1, -1, -1, 3)
+		for j := range n.Peers {
+			n.Peers[j].Degree, n.Peers[j].Centrality, n.Peers[j].Loss = 7, 1, 1
+		}
+		claim := 3 * float64(1+degree)
+		n.Peers[7].Degree, n.Peers[7].Centrality = degree, claim
+		wantEqual(t, Guard{}.Screen(n))
+		wantClose(t, weigh(t, DynaWeight{}, 0, n.Peers...)[7:], claim/(7+claim))
+		wantClose(t, weigh(t, DynaWeight{}, 0, Guard{}.CapClaims(n)...)[7:], 1.5/(7+1.5))
+	}
 }

@@ -2,10 +2,12 @@
 //
 // An attack changes what a server sends or trains on from the outside, so the
 // actor's own code knows nothing of it. An adversary mixes with its true model.
+// It remembers nothing from one round to the next, so it needs no checkpoint.
 package attack
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -18,42 +20,40 @@ import (
 	"github.com/starling-fl/starling/internal/wire"
 )
 
+// huge is a loss or centrality far above any true one.
+const huge = 1e6
+
 // A method is one attack. Its nil parts leave the server honest in that respect.
 type method struct {
-	// strength is the default.
-	strength float64
+	// usual is the default strength.
+	usual float64
+	// share says what the strength is a share of, if it is one.
+	share string
 	// flips gives the share of the server's labels that become K−1−y.
 	flips func(strength float64) float64
-	// value replaces each value of a model that the server sends.
-	value func(v float32, strength float64, rng *rand.Rand) float32
-	// claim replaces a loss or centrality that the server sends, or returns nil.
-	claim func(sent *wire.Body, strength float64) *wire.Body
+	// tamper makes what stands between one server and the network.
+	tamper func(Settings) actors.Interceptor
 }
 
+func all(float64) float64 { return 1 }
+
 var methods = map[string]method{
-	"sign-flip": {strength: 1, value: func(v float32, scale float64, _ *rand.Rand) float32 { return float32(-scale) * v }},
-	"noise": {strength: 1, value: func(v float32, deviation float64, rng *rand.Rand) float32 {
+	"sign-flip": {usual: 1, tamper: eachValue(func(v float32, scale float64, _ *rand.Rand) float32 {
+		return float32(-scale) * v
+	})},
+	"noise": {usual: 1, tamper: eachValue(func(v float32, deviation float64, rng *rand.Rand) float32 {
 		return v + float32(deviation*exact.Normal(rng))
-	}},
-	"nan": {strength: 1, value: func(v float32, share float64, rng *rand.Rand) float32 {
+	})},
+	"nan": {usual: 1, share: "parameters", tamper: eachValue(func(v float32, share float64, rng *rand.Rand) float32 {
 		if rng.Float64() < share {
 			return float32(math.NaN())
 		}
 		return v
-	}},
-	"label-flip": {strength: 1, flips: func(share float64) float64 { return share }},
-	"inflate-centrality": {strength: 1e6, flips: func(float64) float64 { return 1 }, claim: func(sent *wire.Body, claim float64) *wire.Body {
-		if sent.GetCentrality() == nil {
-			return nil
-		}
-		return wire.Centrality(claim)
-	}},
-	"slander": {strength: 1e6, claim: func(sent *wire.Body, loss float64) *wire.Body {
-		if sent.GetLoss() == nil {
-			return nil
-		}
-		return wire.Loss(loss)
-	}},
+	})},
+	"label-flip":         {usual: 1, share: "labels", flips: func(share float64) float64 { return share }},
+	"inflate-centrality": {usual: huge, flips: all, tamper: eachClaim(wire.Phase_CENTRALITY, wire.Centrality)},
+	"slander":            {usual: huge, tamper: eachClaim(wire.Phase_LOSS, wire.Loss)},
+	"evade":              {usual: 2, flips: all, tamper: func(s Settings) actors.Interceptor { return &evader{Settings: s} }},
 }
 
 // Names lists the attacks.
@@ -62,23 +62,40 @@ func Names() []string { return slices.Sorted(maps.Keys(methods)) }
 // Known reports whether name is an attack.
 func Known(name string) bool { return slices.Contains(Names(), name) }
 
+// CheckStrength reports a strength that means nothing for the attack.
+func CheckStrength(name string, strength float64) error {
+	if share := methods[name].share; share != "" && strength > 1 {
+		return fmt.Errorf("adversary.strength: for %s it is the share of the %s, so at most 1; got %g", name, share, strength)
+	}
+	return nil
+}
+
+// Settings describe the adversary of a run.
+type Settings struct {
+	Name     string
+	Strength float64 // 0 is the attack's default
+	Servers  []int   // ascending
+	// Tolerance is guard's, which an adversary may know.
+	Tolerance float64
+	Seed      seed.Seed
+}
+
 // An Adversary is the servers of a run that attack, and how.
 type Adversary struct {
 	method
-	servers []int
-	seed    seed.Seed
+	Settings
 }
 
-// New returns an adversary of the ascending servers. Strength 0 is the attack's default.
-func New(name string, strength float64, servers []int, seed seed.Seed) Adversary {
-	m := methods[name]
-	m.strength = cmp.Or(strength, m.strength)
-	return Adversary{m, servers, seed}
+// New returns the adversary that s describes.
+func New(s Settings) Adversary {
+	m := methods[s.Name]
+	s.Strength = cmp.Or(s.Strength, m.usual)
+	return Adversary{m, s}
 }
 
 // Includes reports whether a server attacks.
 func (a Adversary) Includes(server int) bool {
-	_, found := slices.BinarySearch(a.servers, server)
+	_, found := slices.BinarySearch(a.Servers, server)
 	return found
 }
 
@@ -89,10 +106,10 @@ func (a Adversary) Poison(train *data.Set, shards [][]int32) *data.Set {
 		return train
 	}
 	flipped := make([]bool, train.Len())
-	for _, server := range a.servers {
-		rng := a.seed.Stream("label-flip", server)
+	for _, server := range a.Servers {
+		rng := a.Seed.Stream("label-flip", server)
 		for _, sample := range shards[server] {
-			flipped[sample] = rng.Float64() < a.flips(a.strength)
+			flipped[sample] = rng.Float64() < a.flips(a.Strength)
 		}
 	}
 	return train.Relabel(func(sample, class int) int {
@@ -103,30 +120,10 @@ func (a Adversary) Poison(train *data.Set, shards [][]int32) *data.Set {
 	})
 }
 
-// Intercept returns what tampers with an actor's messages, or nil if it is honest.
+// Intercept returns what tampers with an actor's messages, or nil if nothing does.
 func (a Adversary) Intercept(actor int) actors.Interceptor {
-	if !a.Includes(actor) {
+	if a.tamper == nil || !a.Includes(actor) {
 		return nil
 	}
-	return tamperer{a}
-}
-
-type tamperer struct{ Adversary }
-
-func (tamperer) Heard([]*wire.Mail) {}
-
-func (t tamperer) Rewrite(p *wire.Parcel) []*wire.Parcel {
-	body := p.GetBody()
-	if model := body.GetParams(); model != nil && t.value != nil && len(p.GetHeaders()) > 0 {
-		h := p.GetHeaders()[0]
-		rng := t.seed.Stream("attack", int(h.GetFrom()), int(h.GetRound()), int(h.GetStep()), int(h.GetPhase()))
-		values := make([]float32, len(model.GetValues()))
-		for i, v := range model.GetValues() {
-			values[i] = t.value(v, t.strength, rng)
-		}
-		body = wire.Params(values, int(model.GetDegree()), int(model.GetSamples()))
-	} else if t.claim != nil {
-		body = cmp.Or(t.claim(body, t.strength), body)
-	}
-	return []*wire.Parcel{{Headers: p.GetHeaders(), Body: body}}
+	return a.tamper(a.Settings)
 }

@@ -62,6 +62,7 @@ type Algorithm struct {
 	Defense        string  `default:"none" builtin:"none,guard,median,trimmed-mean,krum" when:"algorithm.name=gossip,fedavg,hfl,afl" doc:"The defence against adversaries."`
 	Tolerate       int     `default:"1" range:"[0,)" when:"algorithm.defense=trimmed-mean,krum" doc:"How many adversaries the defence allows for."`
 	Tolerance      float64 `default:"3" range:"[1,)" when:"algorithm.defense=guard" doc:"The factor past which guard distrusts a neighbour."`
+	Credit         float64 `default:"1.5" range:"(0,)" when:"algorithm.defense=guard" doc:"The most centrality that guard believes, as a multiple of 1 over the loss that it measured."`
 	Options        Options `when:"algorithm.name=custom" doc:"Settings of your own rule."`
 	DefenseOptions Options `when:"algorithm.defense=custom" doc:"Settings of your own defence."`
 }
@@ -173,7 +174,7 @@ type Eval struct {
 // Adversary is the adversary section. Servers is empty unless there is an attack.
 type Adversary struct {
 	Servers  []int   `range:"[0,)" doc:"The servers that attack, counting from 0."`
-	Attack   string  `builtin:"none,sign-flip,noise,nan,label-flip,inflate-centrality,slander" doc:"What they do."`
+	Attack   string  `builtin:"none,sign-flip,noise,nan,label-flip,inflate-centrality,slander,evade" doc:"What they do."`
 	Strength float64 `range:"[0,)" doc:"How hard; 0 is the attack's own default."`
 }
 

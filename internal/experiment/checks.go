@@ -106,7 +106,7 @@ func (p *Plan) checkAdversary() error {
 	case len(servers) == c.Servers:
 		return errors.New("adversary.servers: at least one server must be honest")
 	}
-	return nil
+	return attack.CheckStrength(c.Adversary.Attack, c.Adversary.Strength)
 }
 
 // adversaries lists the servers that attack. Centralized training has none.

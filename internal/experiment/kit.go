@@ -59,7 +59,9 @@ func (k *Kit) Assemble(r *Registry, model *models.Model) (*actors.Experiment, er
 	if err != nil {
 		return nil, err
 	}
-	adversary := attack.New(c.Adversary.Attack, c.Adversary.Strength, adversaries(c), seed.Seed(c.Seed))
+	adversary := attack.New(attack.Settings{
+		Name: c.Adversary.Attack, Strength: c.Adversary.Strength, Servers: adversaries(c), Tolerance: a.Tolerance, Seed: seed.Seed(c.Seed),
+	})
 	work := newWorkload(k, adversary)
 	e := &actors.Experiment{
 		Seed: seed.Seed(c.Seed), Wiring: wiring, Shards: k.ShardSizes, Epochs: c.Train.LocalEpochs,
@@ -77,7 +79,7 @@ func (k *Kit) Assemble(r *Registry, model *models.Model) (*actors.Experiment, er
 		}}
 	}
 	if a.Defense == "guard" {
-		e.Guard = &aggregation.Guard{Tolerance: a.Tolerance}
+		e.Guard = &aggregation.Guard{Tolerance: a.Tolerance, Credit: a.Credit}
 	}
 	return e, nil
 }

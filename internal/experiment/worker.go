@@ -23,7 +23,7 @@ const partSamples = 1000
 type workload struct {
 	*Kit
 	adversary attack.Adversary
-	// poisoned is the training set as adversaries see it.
+	// poisoned is what adversaries train on. They score models on the true labels.
 	poisoned *data.Set
 	parts    []testPart
 }
@@ -84,7 +84,7 @@ func (w worker) Loss(ctx context.Context, server, round int, params []float32) (
 	if count := sampled(len(shard), w.Config.Algorithm.LossSamples); count < len(shard) {
 		shard = subset(shard, count, seed.Seed(w.Config.Seed).Stream("loss", server, round))
 	}
-	score, err := w.engine.Evaluate(ctx, params, w.samplesOf(server), shard, nil)
+	score, err := w.engine.Evaluate(ctx, params, w.Kit.Train, shard, nil)
 	return toWire(score), err
 }
 
