@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -92,11 +93,16 @@ func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighb
 		mixed := make([]float32, n.exp.Size)
 		if mixer != nil {
 			var excluded []aggregation.Exclusion
-			err := callRule(n.exp.Mixer.Name, func() (err error) { excluded, err = mixer.Mix(mixed, hood); return err })
-			if n.exclude(excluded); err != nil {
+			err := callRule(n.exp.Mixer.Name, func() (err error) {
+				if excluded, err = mixer.Mix(mixed, hood); err != nil {
+					return err
+				}
+				return checkMix(mixed, excluded, hood)
+			})
+			if err != nil {
 				return err
 			}
-			if len(excluded) >= len(hood.Peers) { // nothing was fit to mix, so the model stays
+			if n.exclude(excluded); len(excluded) == len(hood.Peers) { // nothing was fit to mix, so the model stays
 				return nil
 			}
 		} else {
@@ -113,6 +119,23 @@ func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighb
 		n.params = mixed
 		return nil
 	})
+}
+
+// checkMix finds the faults in a mixer's result that no peer can have caused.
+func checkMix(mixed []float32, excluded []aggregation.Exclusion, hood aggregation.Neighborhood) error {
+	isExcluded := make([]bool, len(hood.Peers))
+	for _, e := range excluded {
+		at, found := findPeer(hood.Peers, e.Peer)
+		if !found || isExcluded[at] {
+			return fmt.Errorf("it excluded %d twice, or that is no peer's ID", e.Peer)
+		}
+		isExcluded[at] = true
+	}
+	broken := func(p aggregation.Peer) bool { return !kernel.AllFinite(p.Params) }
+	if len(excluded) < len(hood.Peers) && !kernel.AllFinite(mixed) && !slices.ContainsFunc(hood.Peers, broken) {
+		return errors.New("it made a model that is not finite from models that are")
+	}
+	return nil
 }
 
 // exclude reports each excluded peer once a round.

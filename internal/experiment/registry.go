@@ -1,6 +1,8 @@
 package experiment
 
 import (
+	"encoding"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -117,13 +119,28 @@ func (c *catalog[T]) build(name string, from *config.Config, options config.Opti
 	}
 	decoded := false
 	err = protect(c.key, name, func() (err error) {
-		built, err = build(Settings{from, options, &decoded})
-		return err
+		if built, err = build(Settings{from, options, &decoded}); err != nil {
+			return err
+		}
+		return checkBuilt(built)
 	})
 	if err == nil && !decoded && options.Len() > 0 {
 		err = fmt.Errorf("%s: %s takes no options", c.optionsKey, name)
 	}
 	return built, err
+}
+
+// checkBuilt refuses what would go wrong in silence: a nil mixer is no defence,
+// and state that can only be saved, or only restored, is lost by a resume.
+func checkBuilt(built any) error {
+	if built == nil {
+		return errors.New("its constructor returned nil")
+	}
+	_, saves := built.(encoding.BinaryMarshaler)
+	if _, restores := built.(encoding.BinaryUnmarshaler); saves != restores {
+		return fmt.Errorf("%T has only one of MarshalBinary and UnmarshalBinary; add the other, or return a pointer", built)
+	}
+	return nil
 }
 
 func unknownName(key, name string, known []string) error {
