@@ -46,6 +46,9 @@ func Run(ctx context.Context, configFile string, options Options) (Result, error
 	if err != nil {
 		return Result{}, c.Locate(err)
 	}
+	if err := experiment.CheckWorkers(ctx, env.Registry, plan.Config); err != nil {
+		return Result{}, c.Locate(err)
+	}
 	name := strings.TrimSuffix(filepath.Base(cmp.Or(configFile, "run")), filepath.Ext(configFile))
 	folder, err := plan.Create(options.Out, name)
 	if err != nil {

@@ -38,6 +38,9 @@ type Host struct {
 // StartHost spawns the actors that place puts on host number index, with a
 // pool of so many workers. They do nothing until a monitor allows a round.
 func StartHost(system *actor.ActorSystem, exp *Experiment, place Placement, index, workers int) (*Host, error) {
+	if place.Homes != nil && len(place.Homes) != exp.Actors() {
+		return nil, fmt.Errorf("the placement has %d actors, and the run %d", len(place.Homes), exp.Actors())
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	h := &Host{
 		exp: exp, place: place, index: index, root: system.Root, cancel: cancel,

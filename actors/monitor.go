@@ -16,6 +16,10 @@ import (
 	"github.com/starling-fl/starling/internal/wire"
 )
 
+// bytesInFlight bounds the states on their way to or from a checkpoint, which
+// would otherwise pile up in memory wherever the disk or the network is slower.
+const bytesInFlight = 256 << 20
+
 // A Monitor collects what the actors report and bounds how far they run ahead.
 // It takes no part in the maths. One goroutine calls its methods, except Pulses.
 type Monitor struct {
@@ -30,6 +34,10 @@ type Monitor struct {
 	inbox *queue[proto.Message]
 	// early holds reports of rounds that nobody has asked for yet.
 	early map[int][]*wire.Report
+	// owing holds, for each round that is allowed, the actors yet to report.
+	owing map[int]map[int]bool
+	// restored counts the bytes of states that hosts may not have taken yet.
+	restored int
 
 	mu     sync.Mutex
 	pulses []*wire.Pulse
@@ -40,7 +48,8 @@ type Monitor struct {
 func StartMonitor(system *actor.ActorSystem, exp *Experiment, place Placement, patience time.Duration) (*Monitor, error) {
 	m := &Monitor{
 		exp: exp, place: place, root: system.Root, relays: place.relays(), patience: patience,
-		inbox: newQueue[proto.Message](), early: map[int][]*wire.Report{}, pulses: make([]*wire.Pulse, len(place.Hosts)),
+		inbox: newQueue[proto.Message](), early: map[int][]*wire.Report{}, owing: map[int]map[int]bool{},
+		pulses: make([]*wire.Pulse, len(place.Hosts)),
 	}
 	var err error
 	if m.self, err = m.root.SpawnNamed(actor.PropsFromFunc(m.receive), place.monitorName()); err != nil {
@@ -60,7 +69,7 @@ func (m *Monitor) receive(c actor.Context) {
 		if host := int(message.GetHost()); host >= 0 && host < len(m.pulses) {
 			m.pulses[host] = message
 		}
-	case *wire.Report, *wire.Model, *wire.State, *wire.Failure:
+	case *wire.Report, *wire.Model, *wire.State, *wire.Flush, *wire.Failure:
 		m.inbox.push(message.(proto.Message))
 	}
 }
@@ -73,38 +82,51 @@ func (m *Monitor) Pulses() []*wire.Pulse {
 }
 
 // Restore gives an actor its state from a checkpoint. It comes before any Allow.
-func (m *Monitor) Restore(state *wire.State) error {
+func (m *Monitor) Restore(ctx context.Context, state *wire.State) error {
 	id := int(state.GetActor())
 	if id < 0 || id >= m.exp.Actors() {
 		return fmt.Errorf("the checkpoint holds actor %d, and this run has %d", id, m.exp.Actors())
 	}
+	size := proto.Size(state)
 	m.root.Send(m.relays[m.place.home(id)], state)
-	return nil
+	if m.restored += size; m.restored < bytesInFlight {
+		return nil
+	}
+	m.restored = 0
+	for host, relay := range m.relays {
+		m.root.Send(relay, &wire.Flush{Host: int32(host)})
+	}
+	return m.await(ctx, 0, setOf(span(0, len(m.relays))), func(message proto.Message) (int, error) {
+		if flush, ok := message.(*wire.Flush); ok {
+			return int(flush.GetHost()), nil
+		}
+		return nobody, nil
+	})
 }
 
 // Allow lets the actors play a round when they come to it. Rounds are allowed in order.
 func (m *Monitor) Allow(round int) {
-	m.order(wire.Task_PLAY, round, m.exp.Wiring.cast(m.exp, round))
+	cast := m.exp.Wiring.cast(m.exp, round)
+	m.owing[round] = setOf(cast)
+	m.order(wire.Task_PLAY, round, cast)
 }
 
 // Reports waits for a round to end, and returns its reports in order of actor.
 func (m *Monitor) Reports(ctx context.Context, round int) ([]*wire.Report, error) {
-	awaited := setOf(m.exp.Wiring.cast(m.exp, round))
-	for _, report := range m.early[round] {
-		delete(awaited, int(report.GetActor()))
-	}
-	err := m.await(ctx, round, awaited, func(message proto.Message) (int, error) {
+	err := m.await(ctx, round, m.owing[round], func(message proto.Message) (int, error) {
 		report, ok := message.(*wire.Report)
 		if !ok {
 			return nobody, nil
 		}
-		of := int(report.GetRound())
-		m.early[of] = append(m.early[of], report)
-		if of != round {
-			return nobody, nil
+		id, of := int(report.GetActor()), int(report.GetRound())
+		if !m.owing[of][id] {
+			return nobody, fmt.Errorf("actor %d sent a report of round %d that was not asked for", id, of)
 		}
-		return int(report.GetActor()), nil
+		delete(m.owing[of], id)
+		m.early[of] = append(m.early[of], report)
+		return nobody, m.blame(id, m.exp.checkReport(report))
 	})
+	delete(m.owing, round)
 	reports := m.early[round]
 	delete(m.early, round)
 	slices.SortFunc(reports, func(a, b *wire.Report) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
@@ -122,13 +144,18 @@ func (m *Monitor) Models(ctx context.Context, round int, tested []int, detail bo
 	m.order(task, round, tested)
 	m.order(wire.Task_SHOW, round, slices.DeleteFunc(slices.Clone(holders), func(id int) bool { return isTested[id] }))
 	var models []*wire.Model
-	err := m.await(ctx, round, setOf(holders), func(message proto.Message) (int, error) {
+	awaited := setOf(holders)
+	err := m.await(ctx, round, awaited, func(message proto.Message) (int, error) {
 		model, ok := message.(*wire.Model)
 		if !ok {
 			return nobody, nil
 		}
+		id := int(model.GetActor())
+		if !awaited[id] {
+			return nobody, fmt.Errorf("actor %d sent a model that was not asked for", id)
+		}
 		models = append(models, model)
-		return int(model.GetActor()), m.exp.checkSize(model.GetValues())
+		return id, m.blame(id, m.exp.checkModel(model, isTested[id]))
 	})
 	slices.SortFunc(models, func(a, b *wire.Model) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
 	return models, err
@@ -137,23 +164,35 @@ func (m *Monitor) Models(ctx context.Context, round int, tested []int, detail bo
 // Save passes every actor's state after a round to write, which must be done
 // with it when it returns. No later round may have been allowed.
 func (m *Monitor) Save(ctx context.Context, round int, write func(*wire.State) error) error {
-	// States are asked for a few at a time, or remote ones would pile up in
-	// memory faster than the disk takes them.
-	const bytesInFlight = 256 << 20
 	for batch := range slices.Chunk(span(0, m.exp.Actors()), max(1, bytesInFlight/(12*m.exp.Size))) {
 		m.order(wire.Task_SAVE, round, batch)
-		err := m.await(ctx, round, setOf(batch), func(message proto.Message) (int, error) {
+		awaited := setOf(batch)
+		err := m.await(ctx, round, awaited, func(message proto.Message) (int, error) {
 			state, ok := message.(*wire.State)
 			if !ok {
 				return nobody, nil
 			}
-			return int(state.GetActor()), write(state)
+			id := int(state.GetActor())
+			if !awaited[id] {
+				return nobody, fmt.Errorf("actor %d sent a state that was not asked for", id)
+			}
+			if err := m.exp.checkState(state); err != nil {
+				return nobody, m.blame(id, err)
+			}
+			return id, write(state)
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (m *Monitor) blame(id int, malformed error) error {
+	if malformed == nil {
+		return nil
+	}
+	return fmt.Errorf("%s sent %w", m.exp.Name(id), malformed)
 }
 
 func (m *Monitor) order(task wire.Task, round int, ids []int) {
@@ -169,7 +208,7 @@ func (m *Monitor) order(task wire.Task, round int, ids []int) {
 	}
 }
 
-// nobody is what await's take returns for a message that answers nothing.
+// nobody is what await's take returns to strike no actor off.
 const nobody = -1
 
 // await passes messages to take until it has named every awaited actor.

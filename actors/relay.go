@@ -32,12 +32,11 @@ func (h *Host) receive(c actor.Context) {
 			}
 		}
 	case *wire.State:
-		if len(m.GetParams()) > 0 {
-			err = h.exp.checkSize(m.GetParams())
-		}
-		if err == nil {
+		if err = h.exp.checkState(m); err == nil {
 			err = h.forward(m.GetActor(), m)
 		}
+	case *wire.Flush:
+		h.tell(m)
 	}
 	if err != nil {
 		h.tell(&wire.Failure{Cause: fmt.Sprintf("%s was sent %v", h.place.Hosts[h.index], err)})
@@ -62,11 +61,4 @@ func (h *Host) checkBody(phase wire.Phase, body *wire.Body) error {
 		return h.exp.checkSize(body.GetParams().GetValues())
 	}
 	return errors.New("a message whose body does not fit its phase")
-}
-
-func (e *Experiment) checkSize(params []float32) error {
-	if len(params) != e.Size {
-		return fmt.Errorf("a model of %d values where this run's has %d", len(params), e.Size)
-	}
-	return nil
 }

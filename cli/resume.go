@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/job"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/sweep"
@@ -35,6 +36,7 @@ cluster, metrics and checkpoint sections, and the paths of files that have moved
 	}
 	flags.addSets(command)
 	flags.addOneAtATime(command)
+	flags.addInsecure(command)
 	return command
 }
 
@@ -58,6 +60,9 @@ func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
 	if past.Ended(c) {
 		return a.alreadyEnded(dir, past)
 	}
+	if err := experiment.CheckWorkers(ctx, a.registry, c); err != nil {
+		return err
+	}
 	j, err := job.Resume(ctx, dir, c, a.env())
 	if err != nil {
 		return err
@@ -78,6 +83,9 @@ func (a *app) resumeSweep(ctx context.Context, dir string, flags runFlags) error
 	s, err := sweep.Open(ctx, dir, flags.sets, a.env())
 	if err != nil {
 		return err
+	}
+	if err := experiment.CheckWorkers(ctx, a.registry, pendingConfigs(s)...); err != nil {
+		return errors.Join(err, s.Close())
 	}
 	if len(s.Pending()) == 0 {
 		a.logf("Every run of this sweep has ended, so none was changed. --set rounds=N would extend them.")

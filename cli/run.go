@@ -58,6 +58,9 @@ func (a *app) run(ctx context.Context, flags runFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := experiment.CheckWorkers(ctx, a.registry, ready.configs()...); err != nil {
+		return ready.config().Locate(err)
+	}
 	name := "run"
 	if flags.config != "" {
 		name = strings.TrimSuffix(filepath.Base(flags.config), filepath.Ext(flags.config))
@@ -80,16 +83,18 @@ func (a *app) runJob(ctx context.Context, j *job.Job) error {
 	dir, c := j.Folder.Dir(), j.Plan.Config
 	a.logf("%s, into %s", describe(c), dir)
 	progress := newProgress(a.stderr, c.Rounds)
-	accuracy := runfolder.Unmeasured()
+	accuracy, reached := runfolder.Unmeasured(), 0
 	summary, err := j.Run(ctx, experiment.RunOptions{
 		Log: progress,
 		OnStart: func(round int) {
 			if round > 0 {
 				progress.say(fmt.Sprintf("resuming after round %d", round))
 			}
-			progress.skip(round)
+			progress.skip(round - reached) // backwards, after a lost worker
+			reached = round
 		},
 		OnRound: func(r runfolder.Round) {
+			reached++
 			if r.TestAccuracy.Finite() {
 				accuracy = r.TestAccuracy
 			}

@@ -195,6 +195,9 @@ type Metrics struct {
 
 // Cluster is the cluster section.
 type Cluster struct {
-	Workers []string `doc:"The host:port of each sim worker that hosts servers."`
-	TLS     string   `path:"file" doc:"The folder of certificates that sim certs made."`
+	Workers   []string `doc:"The host:port of each sim worker that hosts servers."`
+	TLS       string   `path:"file" doc:"The folder of certificates that sim certs made."`
+	Insecure  bool     `doc:"Allows workers beyond loopback without TLS, as --insecure does. Anyone who can connect can then take part."`
+	Listen    string   `doc:"The host:port at which workers call this process back. Default: a free port on the address that faces them."`
+	Advertise string   `doc:"The host, or host:port, by which workers know this process, if an address is translated on the way."`
 }

@@ -198,6 +198,9 @@ func (c *Config) checkAddresses(found *conflicts) {
 	if c.Metrics.Listen != "" {
 		check("metrics.listen", c.Metrics.Listen)
 	}
+	if c.Cluster.Listen != "" {
+		check("cluster.listen", c.Cluster.Listen)
+	}
 	seen := map[string]bool{}
 	for _, worker := range c.Cluster.Workers {
 		check("cluster.workers", worker)

@@ -50,7 +50,7 @@ func omitted(v reflect.Value, f field) bool {
 		return value.Len() == 0
 	case Sweep:
 		return true
-	case Adversary, Split, string:
+	case Adversary, Cluster, Split, string:
 		return v.IsZero()
 	case int:
 		return value == 0 && !intervalOf(f).holds(0)

@@ -101,7 +101,7 @@ func (r *run) rewind(to *runfolder.Checkpoint) error {
 }
 
 // restore hands each actor its state.
-func (r *run) restore(from *runfolder.Checkpoint) error {
+func (r *run) restore(ctx context.Context, from *runfolder.Checkpoint) error {
 	if from == nil {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (r *run) restore(from *runfolder.Checkpoint) error {
 			err = proto.Unmarshal(record, state)
 		}
 		if err == nil {
-			err = r.monitor.Restore(state)
+			err = r.monitor.Restore(ctx, state)
 		}
 		if err != nil {
 			return fmt.Errorf("the checkpoint of round %d: %w", from.Round, err)

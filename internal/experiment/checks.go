@@ -119,7 +119,10 @@ func adversaries(c *config.Config) []int {
 
 func (p *Plan) checkMemory() error {
 	need, have := p.Memory(), AvailableMemory()
-	if len(p.Config.Cluster.Workers) > 0 || need <= have {
+	if len(p.Config.Cluster.Workers) > 0 {
+		return p.checkStarter(have)
+	}
+	if need <= have {
 		return nil
 	}
 	return fmt.Errorf("servers: the run needs about %s of memory and this machine has %s; use fewer servers, a smaller model or batch, or a cluster",

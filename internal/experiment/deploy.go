@@ -2,11 +2,20 @@ package experiment
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/internal/cluster"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/wire"
 )
 
 // localPatience is how long a process may do nothing before its run has stalled.
@@ -22,6 +31,63 @@ type deployment struct {
 	stop     func()
 }
 
+// HostHealth is how one host of a run stands.
+type HostHealth struct {
+	// Address is "" for this process.
+	Address string
+	// Up is false for a worker that is lost.
+	Up             bool
+	Cores, Servers int
+	// Queued and Running count the pool's jobs, and Handled this attempt's messages.
+	Queued, Running int
+	Handled         int64
+}
+
+// CheckWorkers refuses, as a [config.Invalid] error, a cluster in which any
+// worker cannot take part. A run itself goes on with those that can.
+func CheckWorkers(ctx context.Context, r *Registry, configs ...*config.Config) error {
+	var checked []config.Cluster
+	for _, c := range configs {
+		if slices.ContainsFunc(checked, func(other config.Cluster) bool { return reflect.DeepEqual(other, c.Cluster) }) {
+			continue
+		}
+		checked = append(checked, c.Cluster)
+		workers, err := newCluster(c, r)
+		if workers != nil {
+			err = workers.Check(ctx)
+		}
+		if err != nil {
+			return config.Invalid(err)
+		}
+	}
+	return nil
+}
+
+// newCluster is nil for a config without workers.
+func newCluster(c *config.Config, r *Registry) (*cluster.Cluster, error) {
+	if len(c.Cluster.Workers) == 0 {
+		return nil, nil
+	}
+	return cluster.New(c.Cluster, Names(r))
+}
+
+func (r *run) deploy(ctx context.Context) (*deployment, error) {
+	if r.cluster == nil {
+		r.health = []HostHealth{{Up: true, Cores: r.Workers, Servers: r.servers()}}
+		return deployHere(ctx, r.exp, r.Workers)
+	}
+	defer r.stopwatch.pause()()
+	attempt, err := r.cluster.Gather(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := r.deployAway(attempt)
+	if err != nil {
+		attempt.Close()
+	}
+	return hosts, err
+}
+
 // deployHere starts all the actors in this process.
 func deployHere(ctx context.Context, exp *actors.Experiment, workers int) (*deployment, error) {
 	system := actors.NewSystem()
@@ -31,4 +97,93 @@ func deployHere(ctx context.Context, exp *actors.Experiment, workers int) (*depl
 		return nil, err
 	}
 	return &deployment{system, place, ctx, localPatience, func() { host.Stop(); system.Shutdown() }}, nil
+}
+
+// deployAway places the actors on the workers of an attempt.
+func (r *run) deployAway(attempt *cluster.Attempt) (*deployment, error) {
+	var cores, homes []int
+	for _, host := range attempt.Hosts {
+		cores = append(cores, attempt.Cores(host))
+	}
+	if len(cores) > 0 {
+		homes = r.exp.Place(cores)
+	}
+	r.announce(attempt, homes)
+	if len(cores) == 0 {
+		return nil, errors.New("every worker is lost; sim resume goes on from the last checkpoint, with them, with others, or here with --set 'cluster.workers=[]'")
+	}
+	share, err := r.kit.shares(homes)
+	if err != nil {
+		return nil, err
+	}
+	place, err := attempt.Start(homes, share)
+	// Links have their own watch, so patience need only outlast a large message on a slow one.
+	const slowBytesPerSecond = 100e3
+	patience := time.Minute + time.Duration(r.stateBytes()/slowBytesPerSecond)*time.Second
+	return &deployment{attempt.System(), place, attempt.Context(), patience, attempt.Close}, err
+}
+
+// announce tells the user and OnHealth who is lost, and where the servers live.
+func (r *run) announce(attempt *cluster.Attempt, homes []int) {
+	servers := map[string]int{}
+	for _, home := range homes[:min(len(homes), r.servers())] {
+		servers[attempt.Hosts[home]]++
+	}
+	before := r.health
+	r.health = nil
+	for i, address := range r.Config.Cluster.Workers {
+		h := HostHealth{Address: address, Up: attempt.Faults[address] == nil, Servers: servers[address]}
+		if h.Up {
+			h.Cores = attempt.Cores(address)
+		} else if before == nil || before[i].Up {
+			r.note("worker %s is lost: it %v", address, attempt.Faults[address])
+		}
+		r.health = append(r.health, h)
+	}
+	if before != nil && len(homes) > 0 {
+		r.note("going on with %s", describeHosts(r.health))
+	}
+	r.tellHealth(nil)
+}
+
+func describeHosts(hosts []HostHealth) string {
+	var parts []string
+	for _, h := range hosts {
+		if h.Up {
+			parts = append(parts, fmt.Sprintf("%d on %s", h.Servers, h.Address))
+		}
+	}
+	return "the servers placed " + strings.Join(parts, ", ")
+}
+
+// tellHealth adds the pulses, one for each host that is up, to what is known of the hosts.
+func (r *run) tellHealth(pulses []*wire.Pulse) {
+	if r.OnHealth == nil {
+		return
+	}
+	hosts := slices.Clone(r.health)
+	for i := range hosts {
+		if h := &hosts[i]; h.Up && len(pulses) > 0 {
+			h.Queued, h.Running, h.Handled = int(pulses[0].GetQueued()), int(pulses[0].GetRunning()), pulses[0].GetHandled()
+			pulses = pulses[1:]
+		}
+	}
+	r.OnHealth(hosts)
+}
+
+// watchHealth tells OnHealth of the attempt in hand until its result is called.
+func (r *run) watchHealth() (stop func()) {
+	ticker, stopped := time.NewTicker(time.Second), make(chan struct{})
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for {
+			r.tellHealth(r.monitor.Pulses())
+			select {
+			case <-ticker.C:
+			case <-stopped:
+				return
+			}
+		}
+	})
+	return func() { ticker.Stop(); close(stopped); watcher.Wait() }
 }

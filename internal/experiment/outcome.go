@@ -71,6 +71,9 @@ func (r *run) test(ctx context.Context, round int) (*outcome, error) {
 		if _, isCounted := slices.BinarySearch(counted, int(model.GetActor())); !isCounted {
 			continue
 		}
+		if err := r.checkDetail(model); err != nil {
+			return nil, err
+		}
 		test, validation := scoresOf(model)
 		if test.GetSamples() > 0 && (math.IsNaN(test.Loss()) || math.IsInf(test.Loss(), 0)) {
 			return nil, divergence{fmt.Errorf("%s diverged in round %d: its test loss is not finite", r.exp.Name(int(model.GetActor())), round)}
@@ -87,6 +90,20 @@ func (r *run) test(ctx context.Context, round int) (*outcome, error) {
 		}
 	}
 	return o, nil
+}
+
+// checkDetail refuses predictions, from another process, that do not fit the test set.
+func (r *run) checkDetail(model *wire.Model) error {
+	classes, predictions, sound := len(r.kit.Test.Classes()), 0, true
+	for _, part := range model.GetParts() {
+		predictions += len(part.GetPredictions())
+		sound = sound && (classes != 2 || len(part.GetMargins()) == len(part.GetPredictions())) &&
+			!slices.ContainsFunc(part.GetPredictions(), func(class int32) bool { return class < 0 || int(class) >= classes })
+	}
+	if !sound || predictions != 0 && predictions != r.kit.Test.Len() {
+		return fmt.Errorf("%s sent predictions that do not fit the test set", r.exp.Name(int(model.GetActor())))
+	}
+	return nil
 }
 
 func scoresOf(model *wire.Model) (test, validation *wire.Score) {

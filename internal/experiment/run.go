@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/internal/cluster"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/wire"
@@ -19,10 +20,14 @@ import (
 type RunOptions struct {
 	// Workers is the size of the compute pool; 0 is GOMAXPROCS.
 	Workers int
-	// OnStart is told how many rounds are done already.
+	// OnStart is told how many rounds are done already, and again whenever a
+	// lost worker sends the run back to a checkpoint.
 	OnStart func(round int)
 	// OnRound is told of each round once it is in the folder.
 	OnRound func(runfolder.Round)
+	// OnHealth is told how the hosts stand: every second, and when one is lost.
+	// The calls come from several goroutines, one at a time.
+	OnHealth func([]HostHealth)
 	// Log receives notes, a line each.
 	Log io.Writer
 }
@@ -37,6 +42,9 @@ type run struct {
 	folder *runfolder.Folder
 	kit    *Kit
 	exp    *actors.Experiment
+	// cluster is nil if the actors live in this process.
+	cluster *cluster.Cluster
+	health  []HostHealth
 
 	// Of the attempt in hand.
 	monitor   *actors.Monitor
@@ -59,17 +67,46 @@ func (p *Plan) Run(ctx context.Context, folder *runfolder.Folder, options RunOpt
 	if r.exp, err = r.kit.Assemble(p.registry, p.Model); err != nil {
 		return runfolder.Summary{}, config.Invalid(err)
 	}
+	if r.cluster, err = newCluster(p.Config, p.registry); err != nil {
+		return runfolder.Summary{}, config.Invalid(err)
+	}
 	from, err := r.latestCheckpoint()
 	if err != nil {
 		return runfolder.Summary{}, config.Invalid(err)
 	}
 	summary := runfolder.NewSummary()
-	last, err := r.attempt(ctx, from)
+	last, err := r.persevere(ctx, from)
 	if err == nil {
 		err = r.conclude(ctx, last, &summary)
 	}
 	r.sumUp(&summary, err)
 	return summary, errors.Join(err, folder.WriteSummary(summary))
+}
+
+// maxSetbacks is how often in a row a run goes back to the same checkpoint.
+const maxSetbacks = 5
+
+// persevere makes attempts until one ends for another reason than a lost worker.
+func (r *run) persevere(ctx context.Context, from *runfolder.Checkpoint) (*outcome, error) {
+	for setbacks := 1; ; setbacks++ {
+		last, err := r.attempt(ctx, from)
+		var lost cluster.Lost
+		if !errors.As(err, &lost) {
+			return last, err
+		}
+		latest, err := r.latestCheckpoint()
+		if err != nil {
+			return nil, errors.Join(lost, err)
+		}
+		if latest != nil && (from == nil || latest.Round > from.Round) {
+			setbacks = 1
+		}
+		if setbacks > maxSetbacks {
+			return nil, fmt.Errorf("%w; the run has gone back %d times without reaching a new checkpoint, so look at the workers' logs and the network, or lower checkpoint.every, and use sim resume", lost, maxSetbacks)
+		}
+		from = latest
+		r.note("%v; going back to the last checkpoint", lost)
+	}
 }
 
 // attempt starts the actors from a checkpoint, or from nothing, and plays to
@@ -78,7 +115,7 @@ func (r *run) attempt(ctx context.Context, from *runfolder.Checkpoint) (*outcome
 	if err := r.rewind(from); err != nil {
 		return nil, err
 	}
-	hosts, err := deployHere(ctx, r.exp, r.Workers)
+	hosts, err := r.deploy(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +124,8 @@ func (r *run) attempt(ctx context.Context, from *runfolder.Checkpoint) (*outcome
 		return nil, err
 	}
 	defer r.monitor.Stop()
-	if err := r.restore(from); err != nil {
+	defer r.watchHealth()()
+	if err := r.restore(hosts.ctx, from); err != nil {
 		return nil, err
 	}
 	if r.OnStart != nil {

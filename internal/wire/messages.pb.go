@@ -1314,6 +1314,51 @@ func (x *State) GetDownlinkFree() int64 {
 	return 0
 }
 
+// Flush is sent back by a host once it has taken all that came before.
+type Flush struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Host          int32                  `protobuf:"varint,1,opt,name=host,proto3" json:"host,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Flush) Reset() {
+	*x = Flush{}
+	mi := &file_messages_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Flush) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Flush) ProtoMessage() {}
+
+func (x *Flush) ProtoReflect() protoreflect.Message {
+	mi := &file_messages_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Flush.ProtoReflect.Descriptor instead.
+func (*Flush) Descriptor() ([]byte, []int) {
+	return file_messages_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Flush) GetHost() int32 {
+	if x != nil {
+		return x.Host
+	}
+	return 0
+}
+
 type Failure struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Cause         string                 `protobuf:"bytes,1,opt,name=cause,proto3" json:"cause,omitempty"`
@@ -1323,7 +1368,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_messages_proto_msgTypes[17]
+	mi := &file_messages_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1335,7 +1380,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[17]
+	mi := &file_messages_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1348,7 +1393,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{17}
+	return file_messages_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Failure) GetCause() string {
@@ -1372,7 +1417,7 @@ type Pulse struct {
 
 func (x *Pulse) Reset() {
 	*x = Pulse{}
-	mi := &file_messages_proto_msgTypes[18]
+	mi := &file_messages_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1429,7 @@ func (x *Pulse) String() string {
 func (*Pulse) ProtoMessage() {}
 
 func (x *Pulse) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[18]
+	mi := &file_messages_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1442,7 @@ func (x *Pulse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pulse.ProtoReflect.Descriptor instead.
 func (*Pulse) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{18}
+	return file_messages_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Pulse) GetHost() int32 {
@@ -1535,7 +1580,9 @@ const file_messages_proto_rawDesc = "" +
 	"uplinkFree\x12#\n" +
 	"\rdownlink_free\x18\b \x01(\x03R\fdownlinkFreeB\a\n" +
 	"\x05_ruleB\b\n" +
-	"\x06_mixer\"\x1f\n" +
+	"\x06_mixer\"\x1b\n" +
+	"\x05Flush\x12\x12\n" +
+	"\x04host\x18\x01 \x01(\x05R\x04host\"\x1f\n" +
 	"\aFailure\x12\x14\n" +
 	"\x05cause\x18\x01 \x01(\tR\x05cause\"g\n" +
 	"\x05Pulse\x12\x12\n" +
@@ -1572,7 +1619,7 @@ func file_messages_proto_rawDescGZIP() []byte {
 }
 
 var file_messages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_messages_proto_goTypes = []any{
 	(Phase)(0),            // 0: starling.Phase
 	(Task)(0),             // 1: starling.Task
@@ -1593,10 +1640,11 @@ var file_messages_proto_goTypes = []any{
 	(*Model)(nil),         // 16: starling.Model
 	(*Optimizer)(nil),     // 17: starling.Optimizer
 	(*State)(nil),         // 18: starling.State
-	(*Failure)(nil),       // 19: starling.Failure
-	(*Pulse)(nil),         // 20: starling.Pulse
-	nil,                   // 21: starling.Report.SentEntry
-	nil,                   // 22: starling.Report.SecondsEntry
+	(*Flush)(nil),         // 19: starling.Flush
+	(*Failure)(nil),       // 20: starling.Failure
+	(*Pulse)(nil),         // 21: starling.Pulse
+	nil,                   // 22: starling.Report.SentEntry
+	nil,                   // 23: starling.Report.SecondsEntry
 }
 var file_messages_proto_depIdxs = []int32{
 	2,  // 0: starling.Body.params:type_name -> starling.ParamsMsg
@@ -1611,8 +1659,8 @@ var file_messages_proto_depIdxs = []int32{
 	10, // 9: starling.Report.trained:type_name -> starling.Score
 	12, // 10: starling.Report.weights:type_name -> starling.Weight
 	13, // 11: starling.Report.exclusions:type_name -> starling.Exclusion
-	21, // 12: starling.Report.sent:type_name -> starling.Report.SentEntry
-	22, // 13: starling.Report.seconds:type_name -> starling.Report.SecondsEntry
+	22, // 12: starling.Report.sent:type_name -> starling.Report.SentEntry
+	23, // 13: starling.Report.seconds:type_name -> starling.Report.SecondsEntry
 	10, // 14: starling.Scores.test:type_name -> starling.Score
 	10, // 15: starling.Scores.validation:type_name -> starling.Score
 	10, // 16: starling.Scores.sites:type_name -> starling.Score
@@ -1644,7 +1692,7 @@ func file_messages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_messages_proto_rawDesc), len(file_messages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

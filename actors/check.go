@@ -1,0 +1,69 @@
+package actors
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// These check what may have come from another process. Their errors follow "sent".
+
+func (e *Experiment) checkSize(params []float32) error {
+	if len(params) != e.Size {
+		return fmt.Errorf("a model of %d values where this run's has %d", len(params), e.Size)
+	}
+	return nil
+}
+
+func (e *Experiment) checkState(state *wire.State) error {
+	if moments := len(state.GetOptimizer().GetMoments()); moments%max(e.Trainable, 1) != 0 {
+		return fmt.Errorf("an optimizer's state of %d values, where this run trains %d", moments, e.Trainable)
+	}
+	if len(state.GetParams()) == 0 {
+		return nil
+	}
+	return e.checkSize(state.GetParams())
+}
+
+func (e *Experiment) checkReport(r *wire.Report) error {
+	isActor := func(id int32) bool { return id >= 0 && int(id) < e.Actors() }
+	sound := possible(r.GetTrained())
+	for _, w := range r.GetWeights() {
+		sound = sound && isActor(w.GetNeighbor())
+	}
+	for _, x := range r.GetExclusions() {
+		sound = sound && isActor(x.GetActor())
+	}
+	for kind, sent := range r.GetSent() {
+		sound = sound && slices.Contains([]string{"params", "loss", "centrality"}, kind) && min(sent.GetMessages(), sent.GetBytes()) >= 0
+	}
+	for phase, seconds := range r.GetSeconds() {
+		sound = sound && slices.Contains([]string{"train", "loss", "mix"}, phase) && isDuration(seconds)
+	}
+	if !sound {
+		return errors.New("a malformed report")
+	}
+	return nil
+}
+
+func (e *Experiment) checkModel(m *wire.Model, tested bool) error {
+	parts := 0
+	if tested {
+		parts = e.TestParts
+	}
+	sound := len(m.GetParts()) == parts && isDuration(m.GetSeconds())
+	for _, part := range m.GetParts() {
+		sound = sound && possible(part.GetTest()) && possible(part.GetValidation())
+	}
+	if !sound {
+		return errors.New("malformed scores")
+	}
+	return e.checkSize(m.GetValues())
+}
+
+func possible(s *wire.Score) bool { return s.GetCorrect() >= 0 && s.GetCorrect() <= s.GetSamples() }
+
+func isDuration(seconds float64) bool { return seconds >= 0 && seconds <= math.MaxInt32 }

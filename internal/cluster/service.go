@@ -1,0 +1,194 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+const maxWorkers = 256
+
+// A service is a worker's side of one attempt.
+type service struct {
+	*session
+	worker *worker
+	// freed is closed once the actors of this attempt, and of all before it, have stopped.
+	freed chan struct{}
+	// opening holds the workers whose links have neither opened nor broken.
+	opening map[string]bool
+}
+
+// run serves the attempt. It builds nothing until before, if there is one, is closed.
+func (s *service) run(before <-chan struct{}) {
+	defer close(s.freed)
+	awaitBefore := func() {
+		if before != nil {
+			<-before
+		}
+	}
+	defer awaitBefore()
+	hello, err := expect[*wire.Hello](s)
+	if err != nil {
+		s.end(refuse("%v", err))
+		return
+	}
+	s.connect(starter, hello.GetReplyTo())
+	host, err := s.setUp(awaitBefore)
+	if err == nil {
+		defer s.worker.free(s.self.run)
+		defer host.Stop()
+		s.send(starter, &wire.Ready{})
+	} else if s.ctx.Err() == nil {
+		s.worker.Log.Printf("run %.26q is refused: %q", s.self.run, err)
+		s.send(starter, &wire.Refusal{Cause: err.Error()})
+	}
+	for s.ctx.Err() == nil {
+		_, _ = s.order() // the starter has no more to say, but links may yet break
+	}
+}
+
+func (s *service) setUp(awaitBefore func()) (host *actors.Host, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	w, held := s.worker, s.worker.cached()
+	s.send(starter, &wire.Welcome{Numerics: kernel.NumericsVersion, Names: w.Names, Cores: int32(w.Cores), Cached: held.digests()})
+	if err := s.meet(); err != nil {
+		return nil, err
+	}
+	setup, err := expect[*wire.Setup](s)
+	if err != nil {
+		return nil, err
+	}
+	place, index, err := s.placement(setup)
+	if err != nil {
+		return nil, err
+	}
+	awaitBefore()
+	share, err := s.unpack(setup, held)
+	if err != nil {
+		return nil, err
+	}
+	exp, err := w.Assemble(share, place.Homes, index)
+	if err != nil {
+		return nil, err
+	}
+	return actors.StartHost(s.system, exp, place, index, w.Cores)
+}
+
+func (s *service) meet() error {
+	meet, err := expect[*wire.Meet](s)
+	if err != nil {
+		return err
+	}
+	if len(meet.GetWorkers()) > maxWorkers {
+		return fmt.Errorf("a cluster has at most %d workers", maxWorkers)
+	}
+	s.opening = map[string]bool{}
+	for _, peer := range meet.GetWorkers() {
+		if peer != s.self.from && s.to[peer] == nil {
+			s.opening[peer] = true
+			s.connect(peer, peer)
+			s.send(peer, &wire.Greeting{})
+		}
+	}
+	if len(s.opening) == 0 {
+		s.send(starter, &wire.Met{})
+	}
+	return nil
+}
+
+func (s *service) placement(setup *wire.Setup) (place actors.Placement, index int, err error) {
+	place = actors.Placement{Run: s.self.run, Monitor: s.route(starter), Hosts: slices.Clone(setup.GetHosts())}
+	if index = slices.Index(place.Hosts, s.self.from); index < 0 {
+		return place, 0, errors.New("the placement leaves it out")
+	}
+	for i, peer := range place.Hosts {
+		if i == index {
+			continue
+		}
+		if s.to[peer] == nil {
+			return place, 0, fmt.Errorf("the placement names %.60q, which it has not met", peer)
+		}
+		place.Hosts[i] = s.route(peer)
+	}
+	for _, home := range setup.GetHomes() {
+		if !within(home, len(place.Hosts)) {
+			return place, 0, fmt.Errorf("the placement names host %d of %d", home, len(place.Hosts))
+		}
+		place.Homes = append(place.Homes, int(home))
+	}
+	return place, index, nil
+}
+
+func (s *service) unpack(setup *wire.Setup, held cache) (Share, error) {
+	share := Share{Kit: setup.GetKit()}
+	var bytes float64
+	for _, samples := range setup.GetSets() {
+		bytes += float64(max(samples.GetSize(), 0))
+	}
+	if 2*bytes > float64(s.worker.Memory) { // a set is held twice while it is decoded
+		return share, fmt.Errorf("its samples take %s, too much for its %s of memory; add workers", humanize.Bytes(uint64(bytes)), humanize.Bytes(s.worker.Memory))
+	}
+	var used cache
+	for _, samples := range setup.GetSets() {
+		set, err := held.unpack(samples, func() (*wire.Chunk, error) { return expect[*wire.Chunk](s) })
+		if err != nil {
+			return share, err
+		}
+		share.Sets, used = append(share.Sets, set), append(used, cachedSet{samples.GetDigest(), set})
+	}
+	s.worker.keep(used)
+	s.worker.Log.Printf("run %.26q begins; it sent %s of samples", s.self.run, humanize.Bytes(uint64(bytes)))
+	return share, nil
+}
+
+// order returns the starter's next message, and meanwhile tells it how links fare.
+func (s *service) order() (proto.Message, error) {
+	for {
+		e, err := s.next(s.ctx)
+		switch {
+		case err != nil:
+			return nil, err
+		case e.peer == starter && e.message != nil:
+			return e.message, nil
+		case e.peer == starter && e.err != nil:
+			s.end(s.starterLost(e.err))
+		case e.message == nil && s.to[starter] != nil:
+			if e.err != nil {
+				s.send(starter, &wire.Broken{Worker: e.peer, Cause: e.err.Error()})
+			}
+			if s.opening[e.peer] {
+				if delete(s.opening, e.peer); len(s.opening) == 0 {
+					s.send(starter, &wire.Met{})
+				}
+			}
+		}
+	}
+}
+
+// starterLost words a break for the starter, which may still hear it on its own link.
+func (s *service) starterLost(err error) error {
+	if s.to[starter] == nil || s.opening != nil {
+		return errEnded
+	}
+	return refuse("cannot call back: this machine, as %s, %v; let workers connect to it, and see cluster.listen and cluster.advertise", s.to[starter].address, err)
+}
+
+func expect[M proto.Message](s *service) (M, error) {
+	message, err := s.order()
+	wanted, ok := message.(M)
+	if err == nil && !ok {
+		err = fmt.Errorf("expected %s, and was sent %s", proto.MessageName(wanted), proto.MessageName(message))
+	}
+	return wanted, err
+}
