@@ -117,6 +117,7 @@ func (c *content) serverAccuracy(accuracy latest) []figure {
 	f := figure{name: "server-accuracy", title: fmt.Sprintf("Test accuracy by server in round %d", accuracy.round)}
 	axis, style := chart.Axis{Label: stats.TestAccuracy.Heading(), Ceiling: 100}, c.style(c.Groups[0])
 	setup := c.Runs[0].Setup
+	f.caption = when(len(accuracy.byServer) < setup.Servers, fmt.Sprintf("Of the %d servers, %d were tested and have rows in servers.csv.", setup.Servers, len(accuracy.byServer)))
 	if len(accuracy.byServer) <= mostNamed {
 		var rows []chart.Row
 		for _, server := range slices.Sorted(maps.Keys(accuracy.byServer)) {
@@ -129,7 +130,6 @@ func (c *content) serverAccuracy(accuracy latest) []figure {
 		ranked.Points = append(ranked.Points, chart.Point{X: float64(i + 1), Y: 100 * value})
 	}
 	f.Figure = chart.Lines{Panels: []chart.LinePanel{{Series: []chart.Series{ranked}}}, X: chart.Axis{Label: "Servers, from worst to best", Whole: true}, Y: axis}.Figure()
-	f.caption = when(len(ranked.Points) < setup.Servers, fmt.Sprintf("Of the %d servers, %d were tested and have rows in servers.csv.", setup.Servers, len(ranked.Points)))
 	return []figure{f}
 }
 

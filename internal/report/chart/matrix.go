@@ -79,7 +79,7 @@ func (m Matrices) draw(c draw.Canvas, matrix Matrix) {
 		write(c, rowNames[row], vg.Point{X: area.Min.X - 3, Y: centre(row, 0).Y}, draw.XRight, tickSize, color.Black)
 	}
 	if upright {
-		for column := 0; column < len(columnNames); column += labelStride(below+2, size.X) {
+		for column := 0; column < len(columnNames); column += labelStride(1.3*below, size.X) {
 			write(c, columnNames[column], vg.Point{X: centre(0, column).X, Y: area.Min.Y - 6}, draw.XCenter, tickSize, color.Black)
 		}
 		return

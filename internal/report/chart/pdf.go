@@ -71,9 +71,15 @@ func (c *pdfCanvas) Push() {
 	c.doc.TransformBegin()
 }
 
-func (c *pdfCanvas) Pop()             { c.doc.TransformEnd() }
-func (c *pdfCanvas) Stroke(p vg.Path) { c.path(p, "D") }
-func (c *pdfCanvas) Fill(p vg.Path)   { c.path(p, "F") }
+func (c *pdfCanvas) Pop()           { c.doc.TransformEnd() }
+func (c *pdfCanvas) Fill(p vg.Path) { c.path(p, "F") }
+
+// Stroke skips a line of no width, which a PDF would show as a hairline.
+func (c *pdfCanvas) Stroke(p vg.Path) {
+	if c.doc.GetLineWidth() > 0 {
+		c.path(p, "D")
+	}
+}
 
 func (c *pdfCanvas) path(path vg.Path, style string) {
 	for _, part := range path {
