@@ -34,7 +34,7 @@ func TestBadNetworksAndAdversariesNameTheirKey(t *testing.T) {
 	}
 }
 
-const attacked = "--config|tiny.yaml|--set|servers=5|--set|topology=complete|--set|rounds=2|--set|adversary={servers: [3], attack: "
+const attacked = "--config|tiny.yaml|--set|servers=5|--set|topology=complete|--set|rounds=2|--set|train.schedule=constant|--set|adversary={servers: [3], attack: "
 
 func TestExclusionsSayWhoAndWhy(t *testing.T) {
 	workspace(t)
@@ -75,7 +75,7 @@ func TestAttacksGiveTheSameBitsThroughAResume(t *testing.T) {
 		"noise}|--set|algorithm=simple", "label-flip, strength: 0.5}",
 		"evade}|--set|algorithm={defense: guard, consensus_steps: 2}|--set|network.loss=0.2", "evade}|--set|algorithm={name: afl, fraction: 1}",
 	} {
-		line, dir := attacked+run+"|--set|train.schedule=constant", string(rune('a'+i))
+		line, dir := attacked+run, string(rune('a'+i))
 		sim(t, exitDone, line+"|--set|rounds=6|--out|whole-"+dir)
 		sim(t, exitDone, line+"|--set|rounds=4|--out|"+dir)
 		sim(t, exitDone, "resume "+dir+" --set rounds=6")
