@@ -1,0 +1,107 @@
+package experiment
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/models"
+)
+
+// The seconds that all but the model takes, fitted to the runs in docs/performance.md.
+const (
+	startAndReportSeconds = 0.3
+	dataByteSeconds       = 8e-9
+	actorSeconds          = 15e-6
+	messageSeconds        = 15e-6
+	// valueSeconds is for one value of a vector that is copied or mixed, and savedValueSeconds for one in a checkpoint.
+	valueSeconds      = 0.4e-9
+	savedValueSeconds = 8e-9
+)
+
+func (p *Plan) time() time.Duration {
+	c, speed := p.Config, p.speed()
+	trainers, size := float64(p.trainersPerRound()), float64(p.Model.Size())
+	trainings := trainers * float64(c.Algorithm.GroupRounds)
+	round := trainings * float64(p.meanShard()*c.Train.LocalEpochs) * speed.train
+	messages, holders := 2*trainings, 1.0
+	if p.Graph != nil {
+		heard := trainers + 2*float64(len(p.Graph.Edges()))
+		messages, holders = heard*float64(c.Algorithm.ConsensusSteps), trainers
+		rule, _ := p.registry.rules.build(c.Algorithm.Name, c, c.Algorithm.Options)
+		if _, scores := rule.(aggregation.Scorer); scores && !usesMixer(c) {
+			round += heard * (float64(p.lossSamples())*speed.loss + 2*messageSeconds)
+		}
+	}
+	round += messages * (size*valueSeconds + messageSeconds)
+	cores := float64(runtime.GOMAXPROCS(0))
+	if c.Algorithm.Name != "cfl" {
+		round /= min(cores, trainers)
+	}
+	oneTest := float64(sampled(p.Data.Test.Len(), c.Eval.Samples)) * speed.test
+	test := float64(sampled(int(holders), c.Eval.Servers))*oneTest/cores + 2*holders*size*valueSeconds
+	saves := 1.0
+	if c.Checkpoint.Every > 0 {
+		saves = math.Ceil(float64(c.Rounds) / float64(c.Checkpoint.Every))
+	}
+	seconds := float64(c.Rounds)*round + math.Ceil(float64(c.Rounds)/float64(c.Eval.Every))*test + oneTest
+	seconds += saves * ((holders+p.optimizerVectors())*size*savedValueSeconds + float64(p.servers())*actorSeconds)
+	seconds += startAndReportSeconds + float64(p.Data.Train.Bytes()+p.Data.Test.Bytes())*dataByteSeconds
+	return time.Duration(min(seconds, 1e9) * float64(time.Second))
+}
+
+func (p *Plan) meanShard() int   { return max(1, (p.Data.Train.Len()-p.UnusedSamples)/p.servers()) }
+func (p *Plan) lossSamples() int { return sampled(p.meanShard(), p.Config.Algorithm.LossSamples) }
+
+// speed is the seconds that one core takes for a sample.
+type speed struct{ train, loss, test float64 }
+
+// measuredSpeeds remembers what was measured, so that a sweep times each model once.
+var measuredSpeeds sync.Map
+
+// speed times a few batches of the real model, which covers any model and any
+// CPU. It is 0 for a model that fails, as the run will then say.
+func (p *Plan) speed() speed {
+	const most = 64
+	c, all := p.Config, p.Data.Train.Len()
+	train, loss, test := min(p.meanShard(), most), min(p.lossSamples(), most), min(all, most)
+	key := fmt.Sprint(c.Model.Name, c.Device, c.Train.Optimizer, c.Train.BatchSize, p.Model.Size(), p.Data.Train.Shape(), train, loss)
+	if known, ok := measuredSpeeds.Load(key); ok {
+		return known.(speed)
+	}
+	engine, err := models.NewEngine(p.Model, c.Device)
+	if err != nil {
+		return speed{}
+	}
+	defer engine.Close()
+	rng := seed.Seed(0).Stream("estimate")
+	params, state := p.Model.Init(rng), &models.OptimizerState{}
+	evaluate := func(samples []int32) {
+		_, _ = engine.Evaluate(context.Background(), params, p.Data.Train, samples, nil)
+	}
+	measured := speed{loss: timeEach(loss, evaluate), test: timeEach(test, evaluate)}
+	measured.train = timeEach(train, func(samples []int32) {
+		_, _ = engine.Train(context.Background(), params, state, models.Training{
+			Set: p.Data.Train, Indices: samples, Epochs: 1, BatchSize: c.Train.BatchSize, Rate: 1e-4, Optimizer: optimizer(c), Rand: rng,
+		})
+	})
+	measuredSpeeds.Store(key, measured)
+	return measured
+}
+
+// timeEach gives the seconds for each of so many samples. It takes the best of
+// a few tries, since the first one compiles.
+func timeEach(samples int, work func([]int32)) float64 {
+	best := time.Duration(math.MaxInt64)
+	for try := 0; try < 2 || try < 5 && best < 20*time.Millisecond; try++ {
+		began := time.Now()
+		work(indices(0, samples))
+		best = min(best, time.Since(began))
+	}
+	return best.Seconds() / float64(samples)
+}
