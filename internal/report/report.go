@@ -13,6 +13,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/metrics"
 
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
@@ -44,6 +46,7 @@ func Write(s *stats.Study, out string) (string, error) {
 			return "", err
 		}
 	}
+	defer runtime.KeepAlive(ballast())
 	view, err := content.render(out)
 	if err != nil {
 		return "", err
@@ -53,6 +56,16 @@ func Write(s *stats.Study, out string) (string, error) {
 	}
 	path := filepath.Join(out, runfolder.ReportFile)
 	return path, runfolder.WriteFile(path, view.write)
+}
+
+// ballast pads a small heap with a block that is never used. Each PDF leaves
+// 7 MB of garbage, so the collector would otherwise run without pause and
+// triple a report's time.
+func ballast() []byte {
+	const floor = 32 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return make([]byte, floor-min(floor, live[0].Value.Uint64()))
 }
 
 // Page writes the study's page alone, and changes nothing on the disk. While a
