@@ -1,0 +1,175 @@
+//go:build unix
+
+package cluster_test
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var algorithms = []string{"dynaweight", "hfl", "afl", "simple", "fedavg", "cfl", "metropolis", "centralized"}
+
+func TestThreeWorkersGiveTheBitsOfOneProcess(t *testing.T) {
+	t.Parallel()
+	three := workers(t, 3, "plain")
+	three[1].address = strings.Replace(three[1].address, "127.0.0.1", "localhost", 1)
+	cases := map[string][]string{
+		"network":   {"network={latency: 20ms, bandwidth: 10Mbit, loss: 0.2, churn: {leave: 0.2, return: 0.5}}", "topology={name: erdos-renyi, redraw: true}"},
+		"adversary": {"adversary={servers: [1, 5], attack: inflate-centrality, strength: 50}", "algorithm={defense: guard, loss_samples: 9}", "partition=dirichlet"},
+		"files": {
+			"servers=4", "rounds=1", "model={name: cnn, weights: '" + oracle + "/first.safetensors'}", "algorithm.loss_samples=9", "data.validation=0.1",
+			"topology={name: file, path: '" + oracle + "/graph.edgelist'}", "partition.name=iid",
+		},
+	}
+	for _, name := range algorithms {
+		cases[name] = []string{"algorithm=" + name}
+	}
+	for name, sets := range cases {
+		t.Run(name, func(t *testing.T) { same(t, run(t, append(sets, on(three...))...).exits(0).out, alone(t, sets...)) })
+	}
+	three[0].await("it sent 0 B of samples")
+}
+
+// The worker dies in the first run, so the second must start without it.
+func TestASweepOutlivesAWorker(t *testing.T) {
+	t.Parallel()
+	mortal := worker(t, "mortal")
+	sweep := run(t, "algorithm=quirky", "sweep={seed: [1, 2]}", on(worker(t, "plain"), mortal)).exits(0, "worker "+mortal.address+" is lost")
+	summaries, _ := filepath.Glob(filepath.Join(sweep.out, "*", "summary.json"))
+	nested, _ := filepath.Glob(filepath.Join(sweep.out, "*", "*", "summary.json"))
+	if summaries = append(summaries, nested...); len(summaries) != 2 {
+		t.Fatalf("the sweep has %v", summaries)
+	}
+	for i, summary := range summaries {
+		same(t, filepath.Dir(summary), alone(t, "algorithm=quirky", fmt.Sprint("seed=", i+1)))
+	}
+}
+
+func TestRecovery(t *testing.T) {
+	t.Parallel()
+	for trial := range *trials {
+		fault := []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL, syscall.SIGKILL, syscall.SIGTERM}[trial%4]
+		algorithm := algorithms[trial%7]
+		t.Run(fmt.Sprintf("seed %d, %s, %v", trial, algorithm, fault), func(t *testing.T) {
+			t.Parallel()
+			rng := rand.New(rand.NewPCG(uint64(trial), 0))
+			sets := []string{"algorithm=" + algorithm, "rounds=12", fmt.Sprint("seed=", trial), fmt.Sprint("checkpoint.every=", 1+rng.IntN(4))}
+			three := workers(t, 3, "plain")
+			starter, victim := held(t, append(sets, on(three...))...), three[rng.IntN(3)]
+			starter.await(fmt.Sprintf("round %d/", 1+rng.IntN(8)))
+			time.Sleep(time.Duration(rng.IntN(10_000)) * time.Microsecond)
+			victim.signal(fault)
+			began := time.Now()
+			if fault == syscall.SIGTERM {
+				victim.exits(0)
+			}
+			starter.stdin.Close()
+			starter.await("(?s)worker " + victim.address + " is lost.*round ")
+			t.Logf("training went on after %.1f s", time.Since(began).Seconds())
+			if fault == syscall.SIGSTOP {
+				victim.signal(syscall.SIGCONT) // whatever it still had to say is late
+			}
+			if log := starter.exits(0).log(); strings.Count(log, "is lost") != 1 {
+				t.Errorf("a healthy worker was dropped:\n%s", log)
+			}
+			same(t, starter.out, alone(t, sets...))
+		})
+	}
+}
+
+func TestAStarterThatSleepsKeepsItsWorkers(t *testing.T) {
+	t.Parallel()
+	two, sets := workers(t, 2, "plain"), []string{"rounds=12", "checkpoint.every=2"}
+	starter := held(t, append(sets, on(two...))...)
+	starter.await("round 5/")
+	starter.signal(syscall.SIGSTOP)
+	for _, w := range two {
+		w.await("free for the next")
+	}
+	starter.signal(syscall.SIGCONT)
+	if log := starter.exits(0, "going back").log(); strings.Contains(log, "is lost") {
+		t.Errorf("a healthy worker was dropped:\n%s", log)
+	}
+	same(t, starter.out, alone(t, sets...))
+}
+
+func TestAWorkerIsBusyUntilItsStarterDies(t *testing.T) {
+	t.Parallel()
+	two, sets := workers(t, 2, "plain"), []string{"rounds=12", "checkpoint.every=2"}
+	starter := held(t, append(sets, on(two...))...)
+	starter.await("round 5/")
+	run(t, on(two[0])).exits(2, two[0].address+" is busy with another run; wait")
+	starter.signal(syscall.SIGKILL)
+	<-starter.ended
+	start(t, "plain", "resume", starter.out, "--set", on(two[1], worker(t, "plain"))).exits(0, "resuming after round")
+	same(t, starter.out, alone(t, sets...))
+}
+
+func TestARunThatLosesEveryWorkerCanBeResumed(t *testing.T) {
+	t.Parallel()
+	two, sets := workers(t, 2, "mortal"), []string{"algorithm=quirky", "checkpoint.every=1"}
+	failed := run(t, append(sets, on(two...))...).exits(1, two[0].address+" is lost", two[1].address+" is lost", "every worker is lost; sim resume")
+	start(t, "plain", "resume", failed.out).exits(2, "is not listening")
+	start(t, "plain", "resume", failed.out, "--set", "cluster=null").exits(0, "resuming after round 2")
+	same(t, failed.out, alone(t, sets...))
+}
+
+// Server 0's worker is busy, and the other and every link idle, for longer than
+// a silent peer is given.
+func TestSlowAndIdleWorkersAreKept(t *testing.T) {
+	t.Parallel()
+	options := "{seconds: 10}"
+	if *long {
+		options = "{seconds: 200, spin: true}"
+	}
+	slow := run(t, "algorithm={name: quirky, options: "+options+"}", on(workers(t, 2, "plain")...)).exits(0)
+	if strings.Contains(slow.log(), "going back") {
+		t.Errorf("a healthy worker was dropped:\n%s", slow.log())
+	}
+	same(t, slow.out, alone(t, "algorithm=quirky"))
+}
+
+// The model is 102 MB. Resuming sends it the other way, with Adam's state.
+func TestALargeModelCrossesIntact(t *testing.T) {
+	if !*long {
+		t.Skip("needs -long")
+	}
+	sets := []string{"algorithm=simple", "servers=2", "model.hidden=[32000]", "train.batch_size=100"}
+	first := run(t, append(sets, "rounds=1", on(workers(t, 2, "plain")...))...).exits(0)
+	second := start(t, "plain", "resume", first.out, "--set", "rounds=2").exits(0)
+	if log := first.log() + second.log(); strings.Contains(log, "going back") {
+		t.Errorf("a healthy worker was dropped:\n%s", log)
+	}
+	same(t, first.out, alone(t, append(sets, "rounds=2", "eval.every=1")...))
+}
+
+func TestMutualTLS(t *testing.T) {
+	t.Parallel()
+	certs, others := filepath.Join(t.TempDir(), "certs"), t.TempDir()
+	start(t, "plain", "certs", certs).exits(0)
+	start(t, "plain", "certs", others).exits(0)
+	start(t, "plain", "certs", certs).exits(2, "ca.pem exists")
+	two, plain := workers(t, 2, "plain", "--tls", certs), worker(t, "plain")
+
+	run(t, on(two[0])).exits(2, two[0].address+" hung up.*set cluster.tls")
+	run(t, on(two[0]), "cluster.tls="+others).exits(2, two[0].address+" has a certificate that does not fit.*sim certs")
+	run(t, on(plain), "cluster.tls="+certs).exits(2, plain.address+" .*started with --tls")
+	callWithoutCertificate(t, two[0].address, certs)
+
+	secured := run(t, on(two...), "cluster.tls="+certs).exits(0)
+	same(t, secured.out, alone(t))
+	must(t, filepath.WalkDir(secured.out, func(path string, entry fs.DirEntry, err error) error {
+		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte("-----BEGIN")) {
+			t.Errorf("%s holds a certificate or key", entry.Name())
+		}
+		return err
+	}))
+}
