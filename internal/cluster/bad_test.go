@@ -100,7 +100,7 @@ func forward(t *testing.T, to string, limit func(n int) int64) string {
 func TestALinkThatKeepsBreakingEndsTheRun(t *testing.T) {
 	t.Parallel()
 	frail := forward(t, worker(t, "plain").address, func(int) int64 { return 20_000 }) // a handshake fits, and the samples do not
-	run(t, at(frail)).exits(1, "worker "+frail+" .*gone back 5 times")
+	held(t, at(frail)).exits(1, "worker "+frail+" .*gone back 5 times")
 }
 
 func TestWorkersThatCannotReachEachOtherAreNamed(t *testing.T) {
@@ -113,9 +113,9 @@ func TestWorkersThatCannotReachEachOtherAreNamed(t *testing.T) {
 func TestAVectorOfTheWrongLengthFailsOnlyItsRun(t *testing.T) {
 	t.Parallel()
 	plain, wider := worker(t, "plain"), worker(t, "wider")
-	run(t, "model=own", on(plain, wider)).exits(1, `was sent a model of \d+ values where this run's has \d+`)
-	run(t, "model=own", on(wider)).exits(1, `server \d sent a model of \d+ values where this run's has \d+`)
-	same(t, run(t, on(plain, wider)).exits(0).out, alone(t))
+	held(t, "model=own", on(plain, wider)).exits(1, `was sent a model of \d+ values where this run's has \d+`)
+	held(t, "model=own", on(wider)).exits(1, `server \d sent a model of \d+ values where this run's has \d+`)
+	same(t, held(t, on(plain)).exits(0).out, held(t, on(wider)).exits(0).out)
 }
 
 func dial(t *testing.T, address string, transport credentials.TransportCredentials) remote.RemotingClient {
@@ -188,7 +188,7 @@ func TestGarbageNeverTakesAWorkerDown(t *testing.T) {
 		}
 	}
 	announceOversized(t, w.address)
-	same(t, run(t, on(w)).exits(0).out, alone(t))
+	same(t, held(t, on(w)).exits(0).out, alone(t))
 }
 
 // announceOversized speaks gRPC by hand, to claim a length without holding the bytes.

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/starling-fl/starling/internal/runfolder"
 )
 
 var algorithms = []string{"dynaweight", "hfl", "afl", "simple", "fedavg", "cfl", "metropolis", "centralized"}
@@ -33,7 +35,13 @@ func TestThreeWorkersGiveTheBitsOfOneProcess(t *testing.T) {
 		cases[name] = []string{"algorithm=" + name}
 	}
 	for name, sets := range cases {
-		t.Run(name, func(t *testing.T) { same(t, run(t, append(sets, on(three...))...).exits(0).out, alone(t, sets...)) })
+		t.Run(name, func(t *testing.T) {
+			starter := held(t, append(sets, on(three...))...).exits(0)
+			if strings.Contains(starter.log(), "note: worker") {
+				t.Errorf("not all took part:\n%s", starter.log())
+			}
+			same(t, starter.out, alone(t, sets...))
+		})
 	}
 	three[0].await("it sent 0 B of samples")
 }
@@ -43,13 +51,10 @@ func TestASweepOutlivesAWorker(t *testing.T) {
 	t.Parallel()
 	mortal := worker(t, "mortal")
 	sweep := run(t, "algorithm=quirky", "sweep={seed: [1, 2]}", on(worker(t, "plain"), mortal)).exits(0, "worker "+mortal.address+" is lost")
-	summaries, _ := filepath.Glob(filepath.Join(sweep.out, "*", "summary.json"))
-	nested, _ := filepath.Glob(filepath.Join(sweep.out, "*", "*", "summary.json"))
-	if summaries = append(summaries, nested...); len(summaries) != 2 {
-		t.Fatalf("the sweep has %v", summaries)
-	}
-	for i, summary := range summaries {
-		same(t, filepath.Dir(summary), alone(t, "algorithm=quirky", fmt.Sprint("seed=", i+1)))
+	manifest, err := runfolder.ReadSweep(sweep.out)
+	must(t, err)
+	for i := range 2 {
+		same(t, filepath.Join(sweep.out, manifest.Runs[i].Dir), alone(t, "algorithm=quirky", fmt.Sprint("seed=", i+1)))
 	}
 }
 
@@ -77,7 +82,7 @@ func TestRecovery(t *testing.T) {
 			if fault == syscall.SIGSTOP {
 				victim.signal(syscall.SIGCONT) // whatever it still had to say is late
 			}
-			if log := starter.exits(0).log(); strings.Count(log, "is lost") != 1 {
+			if log := starter.exits(0, victim.address+" Up:false Cores:0 Servers:0", "Up:true Cores:1 Servers:[34]").log(); strings.Count(log, "is lost") != 1 {
 				t.Errorf("a healthy worker was dropped:\n%s", log)
 			}
 			same(t, starter.out, alone(t, sets...))
@@ -130,7 +135,7 @@ func TestSlowAndIdleWorkersAreKept(t *testing.T) {
 	if *long {
 		options = "{seconds: 200, spin: true}"
 	}
-	slow := run(t, "algorithm={name: quirky, options: "+options+"}", on(workers(t, 2, "plain")...)).exits(0)
+	slow := held(t, "algorithm={name: quirky, options: "+options+"}", on(workers(t, 2, "plain")...)).exits(0)
 	if strings.Contains(slow.log(), "going back") {
 		t.Errorf("a healthy worker was dropped:\n%s", slow.log())
 	}

@@ -5,6 +5,7 @@ package cluster_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -20,6 +21,8 @@ import (
 	"github.com/starling-fl/starling"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/cli"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/models"
 )
@@ -46,9 +49,8 @@ func TestMain(m *testing.M) {
 
 // quirky is the simple rule, but in round 3 server 0 dawdles and a mortal process dies.
 type quirky struct {
-	Seconds float64
-	Spin    bool
-	mortal  bool
+	seconds      float64
+	spin, mortal bool
 }
 
 func (q quirky) Weights(n aggregation.Neighborhood) ([]float64, error) {
@@ -56,8 +58,8 @@ func (q quirky) Weights(n aggregation.Neighborhood) ([]float64, error) {
 		os.Exit(9)
 	}
 	if n.Round == 3 && n.Peers[n.Self].ID == 0 {
-		for until := time.Now().Add(time.Duration(q.Seconds * float64(time.Second))); time.Now().Before(until); {
-			if !q.Spin {
+		for until := time.Now().Add(time.Duration(q.seconds * float64(time.Second))); time.Now().Before(until); {
+			if !q.spin {
 				time.Sleep(time.Until(until))
 			}
 		}
@@ -90,8 +92,27 @@ func registry(role string) *starling.Registry {
 // test's fault always comes before the end.
 const heldRound = 11
 
+// runPlan is a run without the report, which would take most of the time.
+func runPlan(out string, sets []string, options experiment.RunOptions) error {
+	c, err := config.Load("", sets)
+	if err != nil {
+		return err
+	}
+	plan, err := experiment.Prepare(context.Background(), c, experiment.Env{Registry: registry("plain")})
+	if err != nil {
+		return err
+	}
+	folder, err := plan.Create(out, "")
+	if err != nil {
+		return err
+	}
+	_, err = plan.Run(context.Background(), folder, options)
+	return errors.Join(err, folder.Close())
+}
+
 func runHeld(out string, sets []string) {
-	_, err := starling.Run(context.Background(), "", starling.Options{Set: sets, Out: out, Registry: registry("plain"), Log: os.Stderr, OnRound: func(r starling.Round) {
+	health := func(hosts []experiment.HostHealth) { fmt.Fprintf(os.Stderr, "health %+v\n", hosts) }
+	err := runPlan(out, sets, experiment.RunOptions{Log: os.Stderr, OnHealth: health, OnRound: func(r runfolder.Round) {
 		fmt.Fprintf(os.Stderr, "round %d/\n", r.Round)
 		if r.Round == heldRound {
 			_, _ = io.Copy(io.Discard, os.Stdin)
@@ -240,8 +261,7 @@ func held(t *testing.T, sets ...string) *process {
 func alone(t *testing.T, sets ...string) string {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "run")
-	_, err := starling.Run(t.Context(), "", starling.Options{Set: tiny(sets...), Out: out, Registry: registry("plain")})
-	must(t, err)
+	must(t, runPlan(out, tiny(sets...), experiment.RunOptions{}))
 	return out
 }
 

@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -20,29 +21,39 @@ type service struct {
 	*session
 	worker *worker
 	// freed is closed once the actors of this attempt, and of all before it, have stopped.
-	freed chan struct{}
+	// before is that of the last attempt, if there was one.
+	freed, before chan struct{}
 	// opening holds the workers whose links have neither opened nor broken.
 	opening map[string]bool
 }
 
-// run serves the attempt. It builds nothing until before, if there is one, is closed.
-func (s *service) run(before <-chan struct{}) {
-	defer close(s.freed)
-	awaitBefore := func() {
-		if before != nil {
-			<-before
-		}
+func (s *service) run() {
+	hosted := s.serve()
+	s.awaitBefore()
+	if hosted {
+		debug.FreeOSMemory() // an idle worker would hold it for minutes
+		s.worker.Log.Printf("run %.26q has ended; free for the next", s.self.run)
 	}
-	defer awaitBefore()
+	close(s.freed)
+}
+
+// awaitBefore keeps two attempts from holding memory at once.
+func (s *service) awaitBefore() {
+	if s.before != nil {
+		<-s.before
+	}
+}
+
+// serve returns when the attempt has ended, and reports whether it came to hosting actors.
+func (s *service) serve() bool {
 	hello, err := expect[*wire.Hello](s)
 	if err != nil {
 		s.end(refuse("%v", err))
-		return
+		return false
 	}
 	s.connect(starter, hello.GetReplyTo())
-	host, err := s.setUp(awaitBefore)
+	host, err := s.setUp()
 	if err == nil {
-		defer s.worker.free(s.self.run)
 		defer host.Stop()
 		s.send(starter, &wire.Ready{})
 	} else if s.ctx.Err() == nil {
@@ -52,9 +63,10 @@ func (s *service) run(before <-chan struct{}) {
 	for s.ctx.Err() == nil {
 		_, _ = s.order() // the starter has no more to say, but links may yet break
 	}
+	return err == nil
 }
 
-func (s *service) setUp(awaitBefore func()) (host *actors.Host, err error) {
+func (s *service) setUp() (host *actors.Host, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v", cause)
@@ -73,7 +85,7 @@ func (s *service) setUp(awaitBefore func()) (host *actors.Host, err error) {
 	if err != nil {
 		return nil, err
 	}
-	awaitBefore()
+	s.awaitBefore()
 	share, err := s.unpack(setup, held)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -74,6 +73,8 @@ func (w *worker) admit(ctx context.Context, c caller) (*session, error) {
 	switch {
 	case c.from != starter && (last == nil || last.self.run != c.run):
 		return nil, refuse("is not part of this attempt")
+	case c.from != starter && c.to != last.self.from: // as 127.0.0.1 does, from another machine
+		return nil, refuse("leads to the worker that is listed as %s", last.self.from)
 	case c.from != starter:
 		return last.session, nil
 	case last != nil && last.self.owner != c.owner:
@@ -108,18 +109,11 @@ func (w *worker) begin(call context.Context, c caller) (*session, error) {
 	}
 	context.AfterFunc(call, func() { s.end(errEnded) })
 	w.current = &service{session: s, worker: w, freed: make(chan struct{})}
-	var before <-chan struct{}
 	if last != nil {
-		before = last.freed
+		w.current.before = last.freed
 	}
-	go w.current.run(before)
+	go w.current.run()
 	return s, nil
-}
-
-// free returns a run's memory to the system, which Go would take minutes to do.
-func (w *worker) free(run string) {
-	debug.FreeOSMemory()
-	w.Log.Printf("run %.26q has ended; free for the next", run)
 }
 
 func (w *worker) cached() cache {

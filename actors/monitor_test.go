@@ -1,0 +1,86 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"math"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// unanswered is a monitor of two servers that hears only the given messages.
+func unanswered(t *testing.T, messages ...proto.Message) *Monitor {
+	t.Helper()
+	system := NewSystem()
+	place := Placement{Run: "test", Monitor: system.Address(), Hosts: []string{system.Address()}}
+	e := equalShards(Gossip(nil, 1), 2)
+	e.Size, e.Trainable, e.TestParts = 3, 3, 1
+	m, err := StartMonitor(system, e, place, time.Second)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(m.Stop)
+	for _, message := range messages {
+		m.inbox.push(message)
+	}
+	return m
+}
+
+func TestMalformedReportsFailTheRun(t *testing.T) {
+	for _, c := range []struct {
+		report *wire.Report
+		want   string
+	}{
+		{&wire.Report{Round: 1, Actor: 0}, "not asked for"}, // a second time
+		{&wire.Report{Round: 1, Actor: -1}, "not asked for"},
+		{&wire.Report{Round: 2, Actor: 1}, "not asked for"},
+		{&wire.Report{Round: 1, Actor: 1, Weights: []*wire.Weight{{Neighbor: 2}}}, "server 1 sent a malformed"},
+		{&wire.Report{Round: 1, Actor: 1, Exclusions: []*wire.Exclusion{{Actor: -1}}}, "malformed"},
+		{&wire.Report{Round: 1, Actor: 1, Trained: &wire.Score{Correct: 1}}, "malformed"},
+		{&wire.Report{Round: 1, Actor: 1, Sent: map[string]*wire.Traffic{"other": {}}}, "malformed"},
+		{&wire.Report{Round: 1, Actor: 1, Seconds: map[string]float64{"train": math.NaN()}}, "malformed"},
+	} {
+		m := unanswered(t, &wire.Report{Round: 1}, c.report)
+		m.Allow(1)
+		_, err := m.Reports(t.Context(), 1)
+		wantError(t, err, c.want)
+	}
+}
+
+func TestMalformedModelsAndStatesFailTheRun(t *testing.T) {
+	values, parts := make([]float32, 3), []*wire.Scores{{}}
+	for want, model := range map[string]*wire.Model{
+		"actor 2 sent a model that was not asked for": {Actor: 2, Values: values},
+		"server 0 sent a model of 2 values":           {Values: values[:2], Parts: parts},
+		"server 0 sent malformed scores":              {Values: values},
+		"server 1 sent malformed scores":              {Actor: 1, Values: values, Parts: parts},
+	} {
+		_, err := unanswered(t, model).Models(t.Context(), 1, []int{0}, false)
+		wantError(t, err, want)
+	}
+	for want, state := range map[string]*wire.State{
+		"not asked for":     {Actor: 7},
+		"model of 1 values": {Params: values[:1]},
+		"state of 2 values": {Optimizer: &wire.Optimizer{Moments: values[:2]}},
+	} {
+		wantError(t, unanswered(t, state).Save(t.Context(), 1, func(*wire.State) error { return nil }), want)
+	}
+}
+
+func TestRestoringWaitsForHostsToCatchUp(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	state := &wire.State{Params: make([]float32, 3)}
+	deaf, live := unanswered(t), hosted(t, everyWiring["simple"](2), 1)
+	deaf.restored, live.restored = bytesInFlight, bytesInFlight
+	if err := deaf.Restore(ctx, state); !errors.Is(err, context.Canceled) {
+		t.Errorf("with no host to answer, got %v", err)
+	}
+	if err := live.Restore(t.Context(), state); err != nil {
+		t.Error(err)
+	}
+}
