@@ -48,7 +48,11 @@ func (w *gossip) play(s Server) {
 	s.startDeadline()
 	// A server that is away or late goes through the round without a word, so
 	// that its neighbours get their markers and its clock keeps up with theirs.
-	s.silent = s.exp.Network.Away(s.id, s.round) || !s.train(0)
+	if s.exp.Network.Away(s.id, s.round) {
+		s.silent, s.clock = true, max(s.clock, s.due)
+	} else {
+		s.silent = !s.train(0)
+	}
 
 	weights := roundWeights{Server: s}
 	for step := range w.steps {

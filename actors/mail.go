@@ -80,25 +80,30 @@ func (n *node) dispatch(at slot, body *wire.Body, to, attempt int) *wire.Header 
 		return h
 	}
 	kind, bytes := body.Payload()
+	trip := n.exp.Network.Trip(netsim.Message{
+		From: n.id, To: to, Round: at.round, Step: at.step, Phase: int(at.phase), Attempt: attempt, Bytes: bytes,
+	})
+	leaves := max(n.clock, n.uplinkFree)
+	n.checkHorizon(leaves)
+	h.SentAt, h.Latency, h.Transmit, h.Lost = int64(leaves), int64(trip.Latency), int64(trip.Transmit), trip.Lost
+	n.uplinkFree = leaves + trip.Transmit
+	if n.due > 0 && n.uplinkFree > n.due { // sending stops at the deadline, so that a backlog cannot outlive it
+		if n.uplinkFree = max(leaves, n.due); leaves >= n.due {
+			return h // it is late, and never left
+		}
+	}
 	if n.report.Sent[kind] == nil {
 		n.report.Sent[kind] = &wire.Traffic{}
 	}
 	n.report.Sent[kind].Messages++
 	n.report.Sent[kind].Bytes += bytes
+	return h
+}
 
-	trip := n.exp.Network.Trip(netsim.Message{
-		From: n.id, To: to, Round: at.round, Step: at.step, Phase: int(at.phase), Attempt: attempt, Bytes: bytes,
-	})
-	leaves := max(n.clock, n.uplinkFree)
-	if leaves > netsim.Horizon {
+func (n *node) checkHorizon(t time.Duration) {
+	if t > netsim.Horizon {
 		n.check(errors.New("virtual time has passed 50 years; check the units under network"))
 	}
-	n.uplinkFree = leaves + trip.Transmit
-	if n.due > 0 { // sending stops at the deadline, so that a backlog cannot outlive it
-		n.uplinkFree = max(leaves, min(n.uplinkFree, n.due))
-	}
-	h.SentAt, h.Latency, h.Transmit, h.Lost = int64(leaves), int64(trip.Latency), int64(trip.Transmit), trip.Lost
-	return h
 }
 
 func (n *node) post(p *wire.Parcel) {
@@ -123,12 +128,7 @@ func (n *node) gather(at slot, senders ...int) []*wire.Mail {
 		n.check(fmt.Errorf("unexpected or repeated %s", at))
 	}
 	slices.SortStableFunc(mail, func(a, b *wire.Mail) int { return cmp.Compare(a.Header.SentAt, b.Header.SentAt) })
-	var heard []*wire.Mail
-	for _, m := range mail {
-		if n.arrive(m) && !n.silent {
-			heard = append(heard, m)
-		}
-	}
+	heard := n.takeIn(mail)
 	slices.SortFunc(heard, bySender)
 	if n.interceptor != nil {
 		n.interceptor.Heard(heard)
@@ -136,22 +136,32 @@ func (n *node) gather(at slot, senders ...int) []*wire.Mail {
 	return heard
 }
 
-// arrive moves the clock past a message and reports whether it counts. For one
-// that does not, the actor waits until its deadline or, without a deadline,
-// until it would have come.
-func (n *node) arrive(m *wire.Mail) bool {
-	h := m.GetHeader()
-	due := time.Duration(h.GetDue())
-	arrives := max(time.Duration(h.GetSentAt()+h.GetLatency()), n.downlinkFree) + time.Duration(h.GetTransmit())
-	if m.GetBody() != nil && (due == 0 || arrives <= due) {
-		n.clock = max(n.clock, arrives)
-		if h.GetTransmit() > 0 {
-			n.downlinkFree = arrives
+// takeIn moves the clock past one slot's mail, and returns the messages that
+// count. For one that does not, the actor waits until its deadline or, without
+// a deadline, until it would have come.
+func (n *node) takeIn(mail []*wire.Mail) (heard []*wire.Mail) {
+	// Only the queue of its own slot can make a message late. That of an earlier
+	// slot may lie in the future of a sender whose clock is behind.
+	var slotFree time.Duration
+	for _, m := range mail {
+		h := m.GetHeader()
+		if n.silent { // it waits for nobody, and only keeps up with the senders
+			n.clock = max(n.clock, time.Duration(h.GetSentAt()))
+			continue
 		}
-		return true
+		due, transmit := time.Duration(h.GetDue()), time.Duration(h.GetTransmit())
+		reaches := time.Duration(h.GetSentAt() + h.GetLatency())
+		inSlot, arrives := max(reaches, slotFree)+transmit, max(reaches, n.downlinkFree)+transmit
+		if m.GetBody() == nil || due > 0 && inSlot > due {
+			n.clock = max(n.clock, cmp.Or(due, arrives))
+			continue
+		}
+		n.clock, heard = max(n.clock, arrives), append(heard, m)
+		if transmit > 0 {
+			slotFree, n.downlinkFree = inSlot, arrives
+		}
 	}
-	n.clock = max(n.clock, cmp.Or(due, arrives))
-	return false
+	return heard
 }
 
 // explain ends a stalled run by saying whom the actor is waiting for.

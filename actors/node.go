@@ -151,6 +151,7 @@ func (n *node) playRound() *wire.Report {
 	}
 	n.report, n.silent, n.due = report, false, 0
 	n.play()
+	n.checkHorizon(n.clock)
 	if n.exp.ResetOptimizer {
 		n.optimizer = nil
 	}

@@ -111,3 +111,49 @@ func TestAMessageThatIsTooSlowIsNotHeard(t *testing.T) {
 		t.Errorf("server 1's weights are %v, want %v", got, want)
 	}
 }
+
+// Waits for lost messages put some servers far behind others, which must not make their messages late.
+func TestAGenerousDeadlineLosesNothingMore(t *testing.T) {
+	for name, build := range everyWiring {
+		lossy := func(deadline time.Duration) *Experiment {
+			e := timed(build(9))
+			e.Network.Link.Loss, e.Network.Leave, e.Network.Return, e.Network.Deadline = 0.2, 0.1, 0.5, deadline
+			return e
+		}
+		if got, want := simulate(t, lossy(time.Hour), 20, 0).models(), simulate(t, lossy(0), 20, 0).models(); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives %v, and with no deadline %v", name, got[0], want[0])
+		}
+	}
+}
+
+func TestASilentNeighbourCostsOneDeadlineARound(t *testing.T) {
+	const deadline, rounds = time.Minute, 6
+	for cause, silence := range map[string]func(*netsim.Network){
+		"absent": func(n *netsim.Network) { n.Absences = map[int][]netsim.Absence{1: {{From: 1}}} },
+		"slow":   func(n *netsim.Network) { n.Speeds[1] = 0.1 },
+	} {
+		// DynaWeight's server also scores its own model.
+		for rule, round := range map[aggregation.Weigher]time.Duration{aggregation.Simple{}: deadline, aggregation.DynaWeight{}: deadline + evaluation} {
+			e := timed(newToy(over(topology.Line, 2, 1), 2, rule))
+			e.Network.Deadline = deadline
+			silence(&e.Network)
+			if got := simulate(t, e, rounds, 0).nodes[0].clock; got != rounds*round {
+				t.Errorf("%T with a neighbour that is %s takes %v, want %v", rule, cause, got, rounds*round)
+			}
+		}
+	}
+}
+
+func TestWhatNeverLeftIsNotCountedAsSent(t *testing.T) {
+	e := timed(newToy(FedAvg(1), 10, nil))
+	e.Network.Deadline = 5 * model / 2
+	if messages, _ := simulate(t, e, 1, 0).sent("params"); messages != 3 {
+		t.Errorf("%d models were sent in the time of two and a half", messages)
+	}
+}
+
+func TestVirtualTimeCannotOverflow(t *testing.T) {
+	e := timed(newToy(Centralized(), 1, nil))
+	e.Network.Speeds[0] = 1e-20
+	wantError(t, newSimulation(t, e).run(7, 0), "50 years")
+}
