@@ -52,8 +52,9 @@ func (w *afl) play(s Server) {
 	}
 	s.startDeadline()
 	var own *aggregation.Peer
-	if s.train(0) {
+	if received := s.params; s.train(0) {
 		own = new(newPeer(s.id, 0, s.weight(), s.params))
+		s.params = received // it stays the global model if nothing is fit to average
 	}
 	s.average(0, without(chosen, s.id), own)
 }

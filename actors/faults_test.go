@@ -160,3 +160,47 @@ func wantError(t *testing.T, err error, part string) {
 		t.Errorf("got error %v, want one with %q", err, part)
 	}
 }
+
+type mixerFunc func([]float32, aggregation.Neighborhood) ([]aggregation.Exclusion, error)
+
+func (f mixerFunc) Mix(dst []float32, n aggregation.Neighborhood) ([]aggregation.Exclusion, error) {
+	return f(dst, n)
+}
+
+func mixingWith(e *Experiment, mixer mixerFunc) *Experiment {
+	e.Mixer = Named[aggregation.Mixer]{"toy-rule", func() (aggregation.Mixer, error) { return mixer, nil }}
+	return e
+}
+
+func TestARuleMayNotChangeItsNeighborhood(t *testing.T) {
+	for name, change := range map[string]func(peers []aggregation.Peer){
+		"a model":   func(peers []aggregation.Peer) { peers[0].Params[1] /= 2 },
+		"the order": slices.Reverse[[]aggregation.Peer],
+	} {
+		rule := ruleFunc(func(n aggregation.Neighborhood) ([]float64, error) {
+			change(n.Peers)
+			return []float64{0.5, 0.5}, nil
+		})
+		mixer := func(_ []float32, n aggregation.Neighborhood) ([]aggregation.Exclusion, error) {
+			change(n.Peers)
+			return nil, nil
+		}
+		t.Run(name, func(t *testing.T) {
+			for _, e := range []*Experiment{newToy(over(topology.Line, 2, 1), 2, rule), mixingWith(newToy(FedAvg(1), 2, nil), mixer)} {
+				wantError(t, newSimulation(t, e).run(1, 0), `rule "toy-rule": it changed`)
+			}
+		})
+	}
+}
+
+func TestTheGlobalModelStaysIfEveryUpdateIsExcluded(t *testing.T) {
+	refuse := func(_ []float32, n aggregation.Neighborhood) (all []aggregation.Exclusion, _ error) {
+		for _, p := range n.Peers {
+			all = append(all, aggregation.Exclusion{Peer: p.ID})
+		}
+		return all, nil
+	}
+	for _, name := range []string{"fedavg", "hfl", "afl"} {
+		wantClose(t, name+"'s model", simulate(t, mixingWith(everyWiring[name](5), refuse), 3, 0).models()[0], make([]float32, 3))
+	}
+}

@@ -98,7 +98,7 @@ func (r *roundWeights) weigh(hood *aggregation.Neighborhood) ([]float64, error) 
 		return r.weights, nil
 	}
 	r.missing = hood.Missing
-	err := callRule(r.exp.Rule.Name, func() (err error) {
+	err := lend(r.exp.Rule.Name, *hood, func() (err error) {
 		if r.weights, err = r.rule.Weights(*hood); err != nil {
 			return err
 		}

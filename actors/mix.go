@@ -2,8 +2,6 @@ package actors
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,35 +9,6 @@ import (
 	"github.com/starling-fl/starling/internal/cpu/kernel"
 	"github.com/starling-fl/starling/internal/wire"
 )
-
-// callRule runs code that a user may have written, and names it in any error.
-func callRule(name string, call func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("rule %q panicked: %v", name, cause)
-		}
-	}()
-	if err := call(); err != nil {
-		return fmt.Errorf("rule %q: %w", name, err)
-	}
-	return nil
-}
-
-// weigher returns the actor's own instance of the weighting rule.
-func (n *node) weigher() aggregation.Weigher {
-	if n.rule == nil {
-		n.check(callRule(n.exp.Rule.Name, func() (err error) { n.rule, err = n.exp.Rule.New(); return err }))
-	}
-	return n.rule
-}
-
-// defense returns the actor's own instance of the mixer, or nil if there is none.
-func (n *node) defense() aggregation.Mixer {
-	if n.mixer == nil && n.exp.Mixer.New != nil {
-		n.check(callRule(n.exp.Mixer.Name, func() (err error) { n.mixer, err = n.exp.Mixer.New(); return err }))
-	}
-	return n.mixer
-}
 
 // neighborhood lists the models in mail, and self if it is not nil, in order of ID.
 func (n *node) neighborhood(mail []*wire.Mail, expected []int, self *aggregation.Peer) aggregation.Neighborhood {
@@ -93,7 +62,7 @@ func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighb
 		mixed := make([]float32, n.exp.Size)
 		if mixer != nil {
 			var excluded []aggregation.Exclusion
-			err := callRule(n.exp.Mixer.Name, func() (err error) {
+			err := lend(n.exp.Mixer.Name, hood, func() (err error) {
 				if excluded, err = mixer.Mix(mixed, hood); err != nil {
 					return err
 				}
@@ -119,23 +88,6 @@ func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighb
 		n.params = mixed
 		return nil
 	})
-}
-
-// checkMix finds the faults in a mixer's result that no peer can have caused.
-func checkMix(mixed []float32, excluded []aggregation.Exclusion, hood aggregation.Neighborhood) error {
-	isExcluded := make([]bool, len(hood.Peers))
-	for _, e := range excluded {
-		at, found := findPeer(hood.Peers, e.Peer)
-		if !found || isExcluded[at] {
-			return fmt.Errorf("it excluded %d twice, or that is no peer's ID", e.Peer)
-		}
-		isExcluded[at] = true
-	}
-	broken := func(p aggregation.Peer) bool { return !kernel.AllFinite(p.Params) }
-	if len(excluded) < len(hood.Peers) && !kernel.AllFinite(mixed) && !slices.ContainsFunc(hood.Peers, broken) {
-		return errors.New("it made a model that is not finite from models that are")
-	}
-	return nil
 }
 
 // exclude reports each excluded peer once a round.
