@@ -79,7 +79,10 @@ func (p *Plan) Run(ctx context.Context, folder *runfolder.Folder, options RunOpt
 	if err == nil {
 		err = r.conclude(ctx, last, &summary)
 	}
-	r.sumUp(&summary, err)
+	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) && !errors.Is(err, ctx.Err()) {
+		err = fmt.Errorf("%w: %w", ctx.Err(), err) // the caller gave a cause of its own
+	}
+	r.sumUp(ctx, &summary, err)
 	return summary, errors.Join(err, folder.WriteSummary(summary))
 }
 

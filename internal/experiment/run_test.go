@@ -1,7 +1,9 @@
 package experiment_test
 
 import (
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -156,5 +158,15 @@ func TestResumeRefusesOtherShards(t *testing.T) {
 	after, err := finish(t.Context(), t, mustPrepare(t, "", "partition=shards"), folder, experiment.RunOptions{})
 	if !config.IsInvalid(err) || results(after) != results(run) {
 		t.Errorf("got error %v, and the folder holds:\n%s", err, results(after))
+	}
+}
+
+func TestOnlyTheCallersContextInterrupts(t *testing.T) {
+	enough := errors.New("enough")
+	ctx, stop := context.WithCancelCause(t.Context())
+	defer stop(nil)
+	run, err := start(ctx, t, mustPrepare(t, ""), experiment.RunOptions{OnRound: func(runfolder.Round) { stop(enough) }})
+	if run.Summary.Status != runfolder.StatusInterrupted || !errors.Is(err, enough) || !errors.Is(err, context.Canceled) {
+		t.Errorf("got the status %s and the error %v", run.Summary.Status, err)
 	}
 }

@@ -18,12 +18,12 @@ import (
 )
 
 // sumUp fills in what is known of a run however it ended.
-func (r *run) sumUp(s *runfolder.Summary, err error) {
+func (r *run) sumUp(ctx context.Context, s *runfolder.Summary, err error) {
 	p := &r.progress
 	switch {
 	case err == nil:
 		s.Status = runfolder.StatusDone
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, ctx.Err()):
 		s.Status = runfolder.StatusInterrupted
 	case errors.As(err, &divergence{}):
 		s.Status, s.Error = runfolder.StatusDiverged, err.Error()
