@@ -176,22 +176,6 @@ func (c *checker) cases(n *node) []choice {
 	return choices
 }
 
-// pin makes a --set win over the sweep: the axis of its key keeps that one value, and cases follow it.
-func (s *Sweep) pin(set setting, label string) {
-	for i, a := range s.axes {
-		if a.key == set.key {
-			s.axes[i].choices = []choice{{label, []setting{set}}}
-			continue
-		}
-		for j, one := range a.choices {
-			if slices.ContainsFunc(one.settings, func(other setting) bool { return within(set.key, other.key) }) {
-				kept := slices.DeleteFunc(one.settings, func(other setting) bool { return other.key == set.key })
-				a.choices[j].settings = append(kept, set)
-			}
-		}
-	}
-}
-
 // within reports whether a dotted key is section or lies inside it.
 func within(key, section string) bool { return strings.HasPrefix(key+".", section+".") }
 
@@ -199,6 +183,9 @@ func within(key, section string) bool { return strings.HasPrefix(key+".", sectio
 type Combination struct {
 	Labels []string // its value on each axis, as the user wrote it
 	Config *Config
+	// Lost lists the config's keys that are back at their defaults in this run,
+	// since the sweep replaced their section.
+	Lost []string
 }
 
 // Combinations resolves every run of the sweep, with the last axis changing
@@ -219,7 +206,7 @@ func (c *Config) Combinations() ([]Combination, error) {
 		run, err := check.build(check.applyAll(c.given, settings), Sweep{})
 		problems = append(problems, err)
 		if run != nil {
-			combinations = append(combinations, Combination{labels, run})
+			combinations = append(combinations, Combination{labels, run, lostKeys(c.given, "", run)})
 		}
 	}
 	return combinations, Invalid(problems...)

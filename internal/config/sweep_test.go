@@ -25,6 +25,7 @@ func runs(t *testing.T, c *Config, show func(*Config) any) []string {
 
 func TestCombinations(t *testing.T) {
 	fraction := func(c *Config) any { return c.Algorithm.Fraction }
+	name := func(c *Config) any { return c.Algorithm.Name }
 	rounds := func(c *Config) any { return c.Rounds }
 	for _, test := range []struct {
 		source string
@@ -40,6 +41,11 @@ func TestCombinations(t *testing.T) {
 		{"sweep: {rounds: [1, 2], seed: [1, 2]}", []string{"rounds=3"}, rounds, "3/1=3 3/2=3"},
 		{"sweep: {rounds: [1], seed: [1]}", []string{"sweep.rounds=[4, 5]", "sweep.seed=null"}, rounds, "4=4 5=5"},
 		{"sweep: {cases: {a: {algorithm: afl}}}", []string{"algorithm.fraction=0.1"}, fraction, "a=0.1"},
+		{"sweep: {algorithm.name: [simple, afl]}", []string{"algorithm=cfl"}, name, "cfl=cfl"},
+		{"sweep: {algorithm: [simple, afl]}", []string{"algorithm.name=cfl"}, name, "cfl=cfl"},
+		{"sweep: {algorithm.name: [fedavg, afl]}", []string{"algorithm={fraction: 0.1}"}, fraction, "fedavg=0.1 afl=0.1"},
+		{"sweep: {algorithm: [fedavg, {name: afl, fraction: 1}]}", []string{"algorithm.fraction=0.1"}, fraction, "fedavg=0.1 {name: afl, fraction: 0.1}=0.1"},
+		{"sweep: {cases: {a: {algorithm.name: afl}, b: {}}}", []string{"algorithm=cfl"}, name, "a=cfl b=cfl"},
 		{"adversary: {servers: [1]}\nsweep: {adversary.attack: [none, nan]}", nil, func(c *Config) any { return c.Adversary.Servers }, "none=[] nan=[1]"},
 	} {
 		if got := strings.Join(runs(t, parse(t, test.source, test.sets...), test.show), " "); got != test.want {
@@ -48,6 +54,27 @@ func TestCombinations(t *testing.T) {
 	}
 	if parse(t, "sweep: {seed: [1, 2]}", "sweep=null").Sweep.Enabled() {
 		t.Error("sweep=null left the sweep on")
+	}
+}
+
+func TestKeysLostWithTheirSection(t *testing.T) {
+	combinations, err := parse(t, `
+algorithm: {name: simple, consensus_steps: 2}
+train: {batch_size: 4, learning_rate: 1e-3}
+data: {validation: 0.1}
+sweep:
+  cases:
+    dotted: {train.local_epochs: 2}
+    whole: {train: {local_epochs: 2}, data: mnist-mini}
+    gossip: {algorithm: metropolis}
+    no-use: {algorithm: fedavg}
+    no-name: {algorithm: {consensus_steps: 3}}`).Combinations()
+	var got []string
+	for _, one := range combinations {
+		got = append(got, strings.Join(one.Lost, " "))
+	}
+	if want := []string{"", "train.batch_size data.validation", "algorithm.consensus_steps", "", "algorithm.name"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
 

@@ -42,6 +42,9 @@ func (s *Sweep) checkRuns(ctx context.Context, also func(*Run, *experiment.Plan)
 	}
 	var problems, notes tally
 	for i, run := range pending {
+		for _, key := range run.lost {
+			notes.add(run, key+" is back at its default, since the sweep replaces its whole section; sweep dotted keys to keep it")
+		}
 		notes.add(run, remarks[i]...)
 		var list config.Problems
 		errors.As(run.Config.Locate(failures[i]), &list)

@@ -48,6 +48,7 @@ type Run struct {
 	Err      error // why it failed or diverged
 
 	ended bool
+	lost  []string // see config.Combination
 }
 
 // Check resolves and checks every combination, and lists all their problems. It makes no folder.
@@ -88,7 +89,7 @@ func (s *Sweep) plan(combinations []config.Combination) error {
 		if run == nil {
 			// The number alone makes the name unique; the rest only helps people find it.
 			label := s.label(entry.Values)
-			run = &Run{Name: fmt.Sprintf("%0*d-%s", digits, len(s.Runs)+1, runfolder.SafeName(label)), Label: label, Config: combination.Config}
+			run = &Run{Name: fmt.Sprintf("%0*d-%s", digits, len(s.Runs)+1, runfolder.SafeName(label)), Label: label, Config: combination.Config, lost: combination.Lost}
 			runs[string(text)], s.Runs, entry.Config = run, append(s.Runs, run), string(text)
 		}
 		entry.Dir = run.Name
