@@ -65,13 +65,14 @@ func TestEveryFormGivesTheSameGraph(t *testing.T) {
 
 func TestLabels(t *testing.T) {
 	for text, want := range map[string][]string{
-		kites["numeric order"]:     {"-5", "9", "10", "100"},
-		kites["quoted"]:            {"A, Inc", "B", "C", "D"},
-		"hub core\n1 2\n2 core\n":  {"1", "2", "core", "hub"},
-		"1.1 1.10\n1.10 1.2\n":     {"1.1", "1.2", "1.10"},
-		"0 1 1\n1 2 1\n2 0 1\n":    {"0", "1", "2"},
-		"source,target\nNan,Inf\n": {"Inf", "Nan"},
-		"1\n":                      nil,
+		kites["numeric order"]:           {"-5", "9", "10", "100"},
+		kites["quoted"]:                  {"A, Inc", "B", "C", "D"},
+		"hub core\n1 2\n2 core\n":        {"1", "2", "core", "hub"},
+		"1.1 1.10\n1.10 1.2\n":           {"1.1", "1.2", "1.10"},
+		"0 1 1\n1 2 1\n2 0 1\n":          {"0", "1", "2"},
+		"source,target\nNan,Inf\n":       {"Inf", "Nan"},
+		"source target\n3 2\n2 1\n1 0\n": {"0", "1", "2", "3"},
+		"1\n":                            nil,
 	} {
 		if g, err := readString(t, text); err != nil {
 			t.Errorf("%q: %v", text, err)
@@ -85,6 +86,12 @@ var badFiles = map[string]string{
 	"":                                    "no edges",
 	"#REF!,1\n0,2\n1,2\n":                 "line 1 holds a spreadsheet's error",
 	"ID,left,right\n0,0,1\n1,0,2\n":       "line 1: cannot tell which columns",
+	"[[0,1],[1,2],[2,0]]":                 "line 1: this looks like a list",
+	"[[0, 1],\n [1, 2]]":                  "line 1: this looks like a list",
+	"0,1,1,2,2,0":                         "line 1: this looks like a list",
+	"4 3\n0 1\n1 2\n2 3\n":                "line 1 could be an edge, or the counts",
+	"0;1\n1,2\n2,3\n":                     "line 1: an edge needs two labels",
+	"a b\nb,c\nc,a\n":                     "line 1: an edge needs two labels",
 	"source,target\n":                     "no edges",
 	"0 1\n1 2\n3 4\n":                     `2 pieces, which could never agree: no path joins "0" to "3"; add edges`,
 	"left right\na b\nb c\n":              "if line 1 is a title or header",

@@ -92,7 +92,17 @@ func isHeading(r row, below []row) bool {
 	overNumber := func(column int) bool {
 		return r.field(column) != "" && !isNumber(r.field(column)) && isNumber(last.field(column))
 	}
-	return len(r.fields) == 1 || overNumber(0) && isNumber(last.field(1)) || overNumber(2) && !isNumber(r.field(0))
+	if len(r.fields) == 1 {
+		return !isStrayEdge(r.fields[0], below)
+	}
+	return overNumber(0) && isNumber(last.field(1)) || overNumber(2) && !isNumber(r.field(0))
+}
+
+// isStrayEdge recognises an edge that was typed with another separator, and would pass for a title.
+func isStrayEdge(cell string, below []row) bool {
+	ends := strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune(" \t,;|", r) })
+	known := func(end string) bool { return sharesLabel(row{fields: []string{end, end}}, below, [2]int{0, 1}) }
+	return len(ends) >= 2 && (isNumber(ends[0]) && isNumber(ends[1]) || known(ends[0]) && known(ends[1]))
 }
 
 func sharesLabel(r row, others []row, columns [2]int) bool {
@@ -113,8 +123,14 @@ func (l layout) check(spaced bool) error {
 	if isMatrix(l.edges) || isMatrix(l.edges[1:]) { // the first row may name the columns
 		return errors.New("this is an adjacency matrix; write one edge a line instead, as two labels")
 	}
+	first := l.edges[0]
+	if strings.HasPrefix(first.field(0), "[") && !strings.HasSuffix(first.field(0), "]") || len(l.edges) == 1 && l.width == 0 && len(first.fields) > 3 && !spaced {
+		return fmt.Errorf("line %d: this looks like a list from JSON or Python; write one edge a line instead, as two labels", first.line)
+	}
+	if l.startsWithCounts() {
+		return fmt.Errorf("line %d could be an edge, or the counts of servers and edges; start it with # if it is no edge, or else put the header \"source target\" above it", first.line)
+	}
 	for _, r := range l.edges {
-		first := l.edges[0]
 		switch {
 		case r.field(l.columns[0]) == "" || r.field(l.columns[1]) == "":
 			return fmt.Errorf("line %d: an edge needs two labels, separated as on the other lines, but this has %.60q",
@@ -129,6 +145,19 @@ func (l layout) check(spaced bool) error {
 		}
 	}
 	return nil
+}
+
+// startsWithCounts reports a first row, such as "4 3", that counts the servers and edges below it.
+func (l layout) startsWithCounts() bool {
+	first, rest := l.edges[0], l.edges[1:]
+	if l.width > 1 || isCount(l.count) || len(first.fields) != 2 || first.fields[1] != strconv.Itoa(len(rest)) {
+		return false
+	}
+	labels := map[string]bool{}
+	for _, r := range rest {
+		labels[r.field(0)], labels[r.field(1)] = true, true
+	}
+	return first.fields[0] == strconv.Itoa(len(labels))
 }
 
 // isMatrix reports a square of numbers, each row perhaps after its name, that
