@@ -115,11 +115,11 @@ func (s *Study) Phases() []Measure {
 }
 
 // ToTarget measures m in the first tested round that reaches eval.target,
-// whatever became of the run afterwards.
-func ToTarget(m Metric) Measure {
+// whatever became of the run afterwards. Rounds past the study's do not count.
+func (s *Study) ToTarget(m Metric) Measure {
 	return Measure{Column{m.Key + "_to_target", m.Title, m.Unit}, func(r *Run) float64 {
 		for i := range r.Rounds {
-			if r.Target > 0 && float64(r.Rounds[i].TestAccuracy) >= r.Target {
+			if r.Target > 0 && (s.round == 0 || r.Rounds[i].Round <= s.round) && float64(r.Rounds[i].TestAccuracy) >= r.Target {
 				return float64(m.Of(&r.Rounds[i]))
 			}
 		}

@@ -89,11 +89,11 @@ func TestClosingTable(t *testing.T) {
   A run that did not get that far is in no mean, so n says how many are.
 
 To a test accuracy of 75%
-  Topology  Algorithm   Reached    Rounds     Data sent       Compute (s)
-  ring      simple      in 1 of 3  3          3.00 kB         6.00
-  ring      dynaweight  in 2 of 3  2.5 ± 6.4  2.50 ± 6.35 kB  5.0 ± 12.7
-  line      simple      in 0 of 3
-  line      dynaweight  in 1 of 3  2          2.00 kB         4.00
+  Topology  Algorithm   Reached                   Rounds     Data sent       Compute (s)
+  ring      simple      in 1 of 3                 3          3.00 kB         6.00
+  ring      dynaweight  in 2 of 3                 2.5 ± 6.4  2.50 ± 6.35 kB  5.0 ± 12.7
+  line      simple      in 0 of 3 (1 unfinished)
+  line      dynaweight  in 1 of 3                 2          2.00 kB         4.00
   Taken in the first tested round that reaches the target, over the runs that reach it.
 
 line, dynaweight, seed 2: diverged: server 3,  round 3
@@ -118,6 +118,25 @@ func TestAnotherRoundAndBaseline(t *testing.T) {
 	// Line less ring, with the run that diverges later: 0.45−0.61, 0.2−0.7, 0.75−0.79.
 	if got := s.Groups[3].Difference(s.Final(TestAccuracy)); got.N != 3 || math.Abs(got.Mean+0.7/3) > 1e-12 || s.Method != 0 {
 		t.Errorf("got %+v on the axis %d", got, s.Method)
+	}
+}
+
+func TestAnEarlierRoundKnowsNothingOfLaterOnes(t *testing.T) {
+	s := load(t, graphs(t))
+	if err := s.AtRound(2); err != nil {
+		t.Fatal(err)
+	}
+	// Of the ring's runs, only dynaweight's seed 3 has 75% by then.
+	if simple, dyna := s.reached(s.Groups[0]), s.reached(s.Groups[1]); simple != "in 0 of 3" || dyna != "in 1 of 3" || !strings.Contains(s.Text(), "75% by round 2") {
+		t.Error(s.Text())
+	}
+}
+
+func TestAnUnfinishedRunClaimsNoLength(t *testing.T) {
+	run := runtest.Done(1, "", 0.5, 0.6, 0.7)
+	run.Rounds, run.Summary = run.Rounds[:1], nil
+	if got := load(t, run.Write(t, t.TempDir())).When(); got != "so far" {
+		t.Errorf("got %q", got)
 	}
 }
 

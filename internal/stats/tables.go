@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/starling-fl/starling/internal/runfolder"
 )
 
 // field is a column together with the way to fill it for a row's subject.
@@ -79,7 +81,11 @@ func (s *Study) When() string {
 	if s.round > 0 {
 		return fmt.Sprintf("at round %d", s.round)
 	}
-	if lengths := distinct(s.started(), func(r *Run) string { return r.Setting("rounds") }); len(lengths) == 1 && s.Runs[0].Length > 1 {
+	done := slices.DeleteFunc(slices.Clone(s.Runs), func(r *Run) bool { return r.Status != runfolder.StatusDone })
+	if len(done) == 0 {
+		return "so far"
+	}
+	if lengths := distinct(done, func(r *Run) string { return r.Setting("rounds") }); len(lengths) == 1 && done[0].Length > 1 {
 		return fmt.Sprintf("after %s rounds", lengths[0])
 	}
 	return "at the end"
@@ -167,8 +173,8 @@ func (s *Study) grid() Table {
 	return tabulate(Table{Name: "accuracy-grid", Title: "Test accuracy " + s.When(), Note: s.intervalNote()}, facets, fields)
 }
 
-func toTarget() []Measure {
-	return []Measure{ToTarget(Rounds), ToTarget(SamplesTrained), ToTarget(BytesSent), ToTarget(ComputeSeconds), ToTarget(VirtualSeconds)}
+func (s *Study) toTarget() []Measure {
+	return []Measure{s.ToTarget(Rounds), s.ToTarget(SamplesTrained), s.ToTarget(BytesSent), s.ToTarget(ComputeSeconds), s.ToTarget(VirtualSeconds)}
 }
 
 func (s *Study) target() Table {
@@ -187,16 +193,35 @@ func (s *Study) target() Table {
 		t.Title = "To the target accuracy"
 		fields = append(fields, words("target", "Target", func(g *Group) string { return percent(g.Runs[0]) }))
 	}
-	fields = append(fields, words("reached", "Reached", func(g *Group) string {
-		return fmt.Sprintf("in %d of %d", g.Mean(ToTarget(Rounds)).N, len(g.Runs))
-	}))
-	for _, m := range toTarget() {
-		if m.Column == ToTarget(SamplesTrained).Column && !s.UnevenRounds() {
+	if s.round > 0 {
+		t.Title += fmt.Sprint(" by round ", s.round)
+	}
+	fields = append(fields, words("reached", "Reached", s.reached))
+	for _, m := range s.toTarget() {
+		if m.Column == s.ToTarget(SamplesTrained).Column && !s.UnevenRounds() {
 			continue
 		}
 		fields = append(fields, field[*Group]{m.Column, func(g *Group) Cell { return Cell{Estimate: g.Mean(m)} }})
 	}
 	return s.byGroup(t, slices.DeleteFunc(slices.Clone(s.Groups), func(g *Group) bool { return g.Runs[0].Target == 0 }), fields)
+}
+
+// reached counts the runs that reach the target, and those that stopped too early to tell.
+func (s *Study) reached(g *Group) string {
+	reached, open := 0, 0
+	for _, r := range g.Runs {
+		ended := r.Status == runfolder.StatusDone && s.round == 0 || r.Status == runfolder.StatusDiverged || s.round > 0 && len(r.Rounds) >= s.round
+		if !math.IsNaN(s.ToTarget(Rounds).Of(r)) {
+			reached++
+		} else if !ended {
+			open++
+		}
+	}
+	text := fmt.Sprintf("in %d of %d", reached, len(g.Runs))
+	if open > 0 {
+		text += fmt.Sprintf(" (%d unfinished)", open)
+	}
+	return text
 }
 
 func (s *Study) differences() Table {
@@ -205,7 +230,7 @@ func (s *Study) differences() Table {
 		fields = append(fields, difference(s.Final(m), m.Title))
 	}
 	for _, m := range []Metric{Rounds, VirtualSeconds} {
-		fields = append(fields, difference(ToTarget(m), m.Title+" to target"))
+		fields = append(fields, difference(s.ToTarget(m), m.Title+" to target"))
 	}
 	return s.byGroup(Table{
 		Name: "differences", Title: "Differences from the baseline " + s.When(),
@@ -266,7 +291,7 @@ func (s *Study) RunTable() Table {
 	finished := Measure{Column{"rounds_done", "Rounds", Count}, func(r *Run) float64 { return float64(len(r.Rounds)) }}
 	for _, m := range slices.Concat([]Measure{finished}, s.Scores(),
 		[]Measure{s.Final(TestLoss), s.Final(ValidationAccuracy), s.Final(ValidationLoss), s.Final(ConsensusError)},
-		s.costs(), s.Times(), toTarget()) {
+		s.costs(), s.Times(), s.toTarget()) {
 		fields = append(fields, field[*Run]{m.Column, func(r *Run) Cell { return Cell{Estimate: Mean(m.Of(r))} }})
 	}
 	fields = append(fields,
