@@ -154,12 +154,18 @@ func TestBadInputMakesNoFolder(t *testing.T) {
 		"-c tiny.yaml --set seed=1 rounds=2": {"its own --set"},
 		"--confg tiny.yaml":                  {"unknown flag", "sim --help"},
 		"--config= --set seed=1":             {"--config is empty"},
-		"check":                              {"--config"},
-		"resume absent":                      {"absent"},
-		"resume .":                           {"run"},
-		"report absent":                      {"absent"},
-		"bench lenat":                        {"mean lenet"},
-		"bench --seconds 0":                  {"--seconds"},
+		"-c tiny.yaml --out=":                {"--out is empty"},
+		"-c tiny.yaml -c bad.yaml":           {"one config file"},
+		"resume":                             {"takes the folder"},
+		"data import mnist":                  {"a set's name and the path"},
+		"-c bad.yaml --set model.weights=no.weights --set partition.name=file --set partition.path=no.json":                     {"6 problems", "no.weights", "no.json"},
+		"-c tiny.yaml --set algorithm.name=hfl --set algorithm.groups=4 --set adversary.attack=nan --set adversary.servers=[3]": {"2 problems"},
+		"check":             {"--config"},
+		"resume absent":     {"absent"},
+		"resume .":          {"run"},
+		"report absent":     {"absent"},
+		"bench lenat":       {"mean lenet"},
+		"bench --seconds 0": {"--seconds"},
 	} {
 		stdout, stderr := sim(t, exitBadInput, line)
 		contains(t, stderr, wants...)
@@ -199,6 +205,23 @@ func TestCheck(t *testing.T) {
 	if _, err := os.Stat("runs"); err == nil {
 		t.Error("sim check made a folder")
 	}
+}
+
+func TestWhatIsLostIsSaid(t *testing.T) {
+	workspace(t)
+	_, stderr := sim(t, exitDone, "check|-c|tiny.yaml|--set|sweep={cases: {a: {train: {local_epochs: 2}}, b: {}}}")
+	contains(t, stderr, "train.batch_size is back at its default", `in the run "a"`)
+	_, stderr = sim(t, exitDone, "check|-c|tiny.yaml|--set|train.schedule={name: hold-exponential, hold: 100}")
+	contains(t, stderr, "no exponential fall")
+
+	sim(t, exitDone, "-c tiny.yaml -o a")
+	if err := os.RemoveAll(filepath.Join("a", "checkpoints")); err != nil {
+		t.Fatal(err)
+	}
+	_, stderr = sim(t, exitDone, "resume a --set rounds=5")
+	contains(t, stderr, "starts again from round 1")
+	sim(t, exitDone, "-c tiny.yaml -o b")
+	sim(t, exitBadInput, "report a --out b")
 }
 
 func TestBench(t *testing.T) {

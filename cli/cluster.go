@@ -45,7 +45,7 @@ func (a *app) certsCommand() *cobra.Command {
 		Long: `Writes ca.pem, cert.pem and key.pem. Copy the folder to every host, and name it in
 sim worker --tls and in cluster.tls. Whoever has it can use the cluster.`,
 		Example:           "  sim certs certs",
-		Args:              cobra.ExactArgs(1),
+		Args:              arguments(cobra.ExactArgs(1), "one folder"),
 		ValidArgsFunction: completeFolders,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if days < 1 || days > 36500 {

@@ -55,7 +55,7 @@ func (a *app) fetchCommand() *cobra.Command {
 		Use:     "fetch NAME...",
 		Short:   "Download sets into the cache, and verify them",
 		Example: "  sim data fetch mnist cifar10\n  sim data fetch mnist --mirror https://example.org/mnist/",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    arguments(cobra.MinimumNArgs(1), "one or more names of sets, such as mnist"),
 		RunE: func(command *cobra.Command, names []string) error {
 			for _, name := range names {
 				name = strings.ToLower(name)
@@ -78,7 +78,7 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Takes a folder, such as torchvision's, or CIFAR's binary archive. The files must be
 the whole published set; a run reads any other folder through data.path.`,
 		Example: "  sim data import mnist ~/torch/data\n  sim data import cifar10 cifar-10-binary.tar.gz",
-		Args:    cobra.ExactArgs(2),
+		Args:    arguments(cobra.ExactArgs(2), "a set's name and the path of its files"),
 		RunE: func(command *cobra.Command, args []string) error {
 			name := strings.ToLower(args[0])
 			dir, err := data.Import(command.Context(), name, args[1], a.stderr)

@@ -75,8 +75,19 @@ func (p *progress) sayInPipe(line string) {
 	}
 }
 
+func (p *progress) width() int {
+	file, ok := p.out.(*os.File)
+	if !ok {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(file.Fd())) // 0 if unknown
+	return width
+}
+
 func (p *progress) close() {
 	if p.bar != nil {
 		_ = p.bar.Finish()
+		// The bar clears only what it wrote, and the terminal may have echoed ^C after it.
+		_, _ = fmt.Fprintf(p.out, "\r%*s\r", max(p.width()-1, 0), "")
 	}
 }

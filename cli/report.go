@@ -20,7 +20,7 @@ func (a *app) reportCommand() *cobra.Command {
 and prints the main table. Several folders are compared with the first, with a
 warning where their data or seeds differ.`,
 		Example:           "  sim report runs/ring\n  sim report runs/simple runs/dynaweight --out runs/both\n  sim report runs/compare --baseline fedavg --round 10",
-		Args:              cobra.MinimumNArgs(1),
+		Args:              arguments(cobra.MinimumNArgs(1), "one or more folders of runs or sweeps"),
 		ValidArgsFunction: completeFolders,
 		RunE: func(command *cobra.Command, dirs []string) error {
 			study, err := stats.Load(dirs...)

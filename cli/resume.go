@@ -24,7 +24,7 @@ func (a *app) resumeCommand() *cobra.Command {
 never stopped. --set takes only what cannot change the past: more rounds, the
 cluster, metrics and checkpoint sections, and the paths of files that have moved.`,
 		Example:               "  sim resume runs/ring\n  sim resume runs/ring --set rounds=40",
-		Args:                  cobra.ExactArgs(1),
+		Args:                  arguments(cobra.ExactArgs(1), "the folder of one run or sweep"),
 		ValidArgsFunction:     completeFolders,
 		DisableFlagsInUseLine: true,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -66,6 +66,9 @@ func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
 	j, err := job.Resume(ctx, dir, c, a.env())
 	if err != nil {
 		return err
+	}
+	if j.Restarts {
+		a.note("the run has no checkpoint, so it starts again from round 1")
 	}
 	return a.runJob(ctx, j)
 }

@@ -35,9 +35,11 @@ GOMAXPROCS sets the cores used.`,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			// An unset shell variable must not run the defaults in a config's place.
-			if flag := command.Flag("config"); flag != nil && flag.Changed && flag.Value.String() == "" {
-				return errors.New("--config is empty")
+			// An unset shell variable must not put a default in its place.
+			for _, name := range []string{"config", "out", "baseline", "mirror"} {
+				if flag := command.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+					return fmt.Errorf("--%s is empty", name)
+				}
 			}
 			a.started = true
 			return chooseKernels()
@@ -81,6 +83,16 @@ func noArguments(command *cobra.Command, args []string) error {
 	}
 }
 
+// arguments says what a command takes, where the library's check would give only a count.
+func arguments(check cobra.PositionalArgs, wanted string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if check(command, args) != nil {
+			return fmt.Errorf("%s takes %s, and got %s", command.CommandPath(), wanted, count(len(args), "argument"))
+		}
+		return nil
+	}
+}
+
 func chooseKernels() error {
 	if path := os.Getenv("STARLING_KERNELS"); path != "" {
 		if err := kernel.Use(strings.ToLower(path)); err != nil {
@@ -97,8 +109,22 @@ type runFlags struct {
 	oneAtATime  bool
 }
 
+// onePath is a flag that refuses a second value, which would silently replace the first.
+type onePath struct{ path *string }
+
+func (p onePath) String() string { return *p.path }
+func (onePath) Type() string     { return "string" }
+
+func (p onePath) Set(path string) error {
+	if *p.path != "" {
+		return errors.New("a run has one config file; lay changes over it with --set")
+	}
+	*p.path = path
+	return nil
+}
+
 func (f *runFlags) addConfig(command *cobra.Command) {
-	command.Flags().StringVarP(&f.config, "config", "c", "", "the experiment's YAML `FILE`")
+	command.Flags().VarP(onePath{&f.config}, "config", "c", "the experiment's YAML `FILE`")
 	_ = command.MarkFlagFilename("config", "yaml", "yml") // fails only for a flag that does not exist
 	f.addSets(command)
 }

@@ -31,7 +31,7 @@ func closingSummary(dir string, c *config.Config, summary runfolder.Summary) str
 		s.addResults(c, summary)
 	}
 	s.add("folder", "%s", dir)
-	if summary.Status == runfolder.StatusInterrupted {
+	if summary.Status == runfolder.StatusInterrupted || summary.Status == runfolder.StatusFailed {
 		s.add("to continue", "%s", resumeHint(dir))
 	}
 	return s.String()

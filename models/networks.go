@@ -84,6 +84,6 @@ func halveAndWiden(x *graph.Node, width int) *graph.Node {
 
 func requireImages(network string, x *graph.Node) {
 	if dim(x, 1) == 1 && dim(x, 2) == 1 {
-		fail("%s is for images, and the data is a table of %d features: use mlp", network, dim(x, 3))
+		fail("%s is for images, and the data is a table of %d features: use mlp, or give data.shape if each row is an image", network, dim(x, 3))
 	}
 }

@@ -27,7 +27,7 @@ func (p *Plan) checkRules() error {
 		problems = append(problems, fmt.Errorf("algorithm.defense: guard needs neighbours, and %s has none; choose median, trimmed-mean or krum", a.Name))
 	}
 	if a.Name == "hfl" && c.Servers > 0 && a.Groups > c.Servers {
-		return errors.Join(append(problems, fmt.Errorf("algorithm.groups: %d groups need more than %d servers", a.Groups, c.Servers))...)
+		return errors.Join(append(problems, fmt.Errorf("algorithm.groups: %d groups need as many servers, and there are %d", a.Groups, c.Servers))...)
 	}
 	if usesMixer(c) {
 		mixer, err := p.registry.mixers.build(a.Defense, c, a.DefenseOptions)
@@ -76,7 +76,7 @@ func (p *Plan) checkServers() error {
 	var problems []error
 	check := func(key string, server int) {
 		if c.Servers > 0 && server >= c.Servers {
-			problems = append(problems, fmt.Errorf("%s: there is no server %d; they count from 0 to %d", key, server, c.Servers-1))
+			problems = append(problems, fmt.Errorf("%s: there is no server %d; they are 0 to %d", key, server, c.Servers-1))
 		}
 	}
 	for _, server := range c.Adversary.Servers {

@@ -7,8 +7,10 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/starling-fl/starling/data"
@@ -56,6 +58,9 @@ func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
 	}
 	// A graph's file, and then the shards, may decide the count of servers.
 	problems := []error{dataProblem, p.readGraph(), p.deal(), p.drawGraph(), p.buildModel()}
+	if p.Data == nil { // these are read against the data, so only their absence can be told
+		problems = append(problems, checkExists("partition.path", c.Partition.Path), checkExists("model.weights", c.Model.Weights))
+	}
 	problems = append(problems, p.checkRules(), p.checkServers(), p.checkAdversary())
 	if err := config.Invalid(problems...); err != nil {
 		return nil, err
@@ -67,14 +72,20 @@ func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
 	return p, nil
 }
 
+func checkExists(key, path string) error {
+	if _, err := os.Stat(path); err != nil && path != "" {
+		return fmt.Errorf("%s: %s: %w", key, path, errors.Unwrap(err))
+	}
+	return nil
+}
+
 func (p *Plan) readGraph() (err error) {
 	c := p.Config
 	if !c.Algorithm.Gossip() || c.Topology.Name != "file" || c.Topology.Path == "" {
 		return nil
 	}
-	err = protect("topology.path", "reading", func() (err error) { p.Graph, err = topology.ReadFile(c.Topology.Path); return err })
-	if err != nil {
-		return err
+	if p.Graph, err = topology.ReadFile(c.Topology.Path); err != nil {
+		return fmt.Errorf("topology.path: %w", err)
 	}
 	return p.settleServers(p.Graph.Len(), "the graph in "+c.Topology.Path)
 }
@@ -179,6 +190,9 @@ func (p *Plan) notes() []string {
 	}
 	if c.Eval.Samples > p.Data.Test.Len() {
 		note("eval.samples is %d, but the test set has only %d", c.Eval.Samples, p.Data.Test.Len())
+	}
+	if s := c.Train.Schedule; s.Name == "hold-exponential" && s.Hold >= s.Until {
+		note("train.schedule holds the rate for %d rounds and ends at round %d, so it has no exponential fall", s.Hold, s.Until)
 	}
 	if p.listedServers() < p.servers() {
 		note("only the first %d servers get rows in servers.csv and weights.csv; output.servers: 0 lifts the cap", p.listedServers())

@@ -22,6 +22,8 @@ import (
 type Job struct {
 	Plan   *experiment.Plan
 	Folder *runfolder.Folder
+	// Restarts is set if a resumed run has no checkpoint to go on from.
+	Restarts bool
 }
 
 // Run runs the rounds that are left, writes the report unless interrupted, and lets go of the folder.

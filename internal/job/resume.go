@@ -88,9 +88,11 @@ func (j *Job) adopt(ctx context.Context, c *config.Config, env experiment.Env) e
 	if err := config.Invalid(CheckChanges(past.Config, j.Plan.Config), j.Plan.CheckInputs(past.Setup)); err != nil {
 		return err
 	}
-	if _, _, err := j.Folder.LatestCheckpoint(); err != nil {
+	from, _, err := j.Folder.LatestCheckpoint()
+	if err != nil {
 		return config.Invalid(err)
 	}
+	j.Restarts = from == nil
 	text, err := j.Plan.Config.YAML()
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
 )
@@ -101,7 +102,7 @@ func destination(s *stats.Study, out string) (dir string, own bool, err error) {
 		return dir, false, release()
 	}
 	if _, err := os.Stat(filepath.Join(out, runfolder.SetupFile)); err == nil || runfolder.IsSweep(out) {
-		return "", false, fmt.Errorf("%s holds a run or a sweep, whose own report this would replace: choose another folder", out)
+		return "", false, config.Invalid(fmt.Errorf("%s holds a run or a sweep, whose own report this would replace: choose another folder", out))
 	}
 	return out, false, nil
 }
