@@ -18,7 +18,7 @@ train: {optimizer: adam, learning_rate: 1e-3, batch_size: 16}
 eval: {every: 10, samples: 1000}
 adversary: {servers: [2, 9]}
 sweep:
-  algorithm.defense: [none, median, trimmed-mean, krum, guard]
+  algorithm.defense: [none, guard, median, trimmed-mean, krum]
   adversary.attack: [none, sign-flip, noise, nan, label-flip, inflate-centrality, slander, evade]
   seed: [1, 2, 3]
   baseline: {algorithm.defense: none}

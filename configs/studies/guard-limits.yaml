@@ -1,0 +1,27 @@
+# yaml-language-server: $schema=../schema.json
+#
+# What guard does not stop, in the setting of defenses.yaml. docs/adversaries.md has the results.
+servers: 16
+rounds: 20
+algorithm: {name: dynaweight, defense: guard}
+topology: {name: exponential}
+data: {name: mnist-mini}
+partition:
+  name: class-skew
+  classes: 3
+  samples_per_class: 80
+  balanced_every: 4
+  balanced_samples_per_class: 24
+model: {name: cnn}
+train: {optimizer: adam, learning_rate: 1e-3, batch_size: 16}
+eval: {every: 20, samples: 1000}
+adversary: {servers: [2, 9], attack: evade}
+sweep:
+  cases:
+    no cap on claims: {algorithm.credit: 1000}
+    short update: {adversary.strength: 1.3}
+    six adversaries: {adversary.servers: [0, 2, 5, 9, 12, 14], adversary.strength: 1.3}
+    ring, no attack, no guard: {topology: ring, adversary.attack: none, algorithm.defense: none}
+    ring, no attack: {topology: ring, adversary.attack: none}
+    ring: {topology: ring}
+  seed: [1, 2, 3]
