@@ -36,6 +36,9 @@ func (s Server) train(step int) bool {
 		}
 		s.report.Trained.Add(score)
 		if notFinite(score.Loss()) || !kernel.AllFinite(params) {
+			if !kernel.AllFinite(s.params) {
+				s.diverge("it was sent a model to train that is not finite")
+			}
 			s.diverge("training gave a loss or parameters that are not finite; try a lower train.learning_rate")
 			s.optimizer = nil
 			return nil

@@ -67,6 +67,17 @@ func TestUndefendedNaNEndsTheRunAndNamesTheSender(t *testing.T) {
 		_, stderr := sim(t, exitFailed, attacked+"nan}|--set|algorithm="+algorithm+"|--out|"+algorithm)
 		contains(t, stderr, "diverged in round 1", "server 3 sent")
 	}
+	_, stderr := sim(t, exitFailed, attacked+"nan}|--set|algorithm=cfl")
+	contains(t, stderr, "was sent a model to train that is not finite")
+}
+
+func TestAnAttackWithNothingToChangeIsNoted(t *testing.T) {
+	workspace(t)
+	for algorithm, noted := range map[string]bool{"dynaweight": false, "simple": true, "fedavg": true, "{defense: median}": true} {
+		if _, stderr := sim(t, exitDone, attacked+"slander}|--set|algorithm="+algorithm); strings.Contains(stderr, "none to falsify") != noted {
+			t.Errorf("%s:\n%s", algorithm, stderr)
+		}
+	}
 }
 
 func TestAttacksGiveTheSameBitsThroughAResume(t *testing.T) {

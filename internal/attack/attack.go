@@ -31,6 +31,8 @@ type method struct {
 	share string
 	// flips gives the share of the server's labels that become K−1−y.
 	flips func(strength float64) float64
+	// scores is whether it falsifies losses or centralities.
+	scores bool
 	// tamper makes what stands between one server and the network.
 	tamper func(Settings) actors.Interceptor
 }
@@ -51,9 +53,9 @@ var methods = map[string]method{
 		return v
 	})},
 	"label-flip":         {usual: 1, share: "labels", flips: func(share float64) float64 { return share }},
-	"inflate-centrality": {usual: huge, flips: all, tamper: eachClaim(wire.Phase_CENTRALITY, wire.Centrality)},
-	"slander":            {usual: huge, tamper: eachClaim(wire.Phase_LOSS, wire.Loss)},
-	"evade":              {usual: 2, flips: all, tamper: func(s Settings) actors.Interceptor { return &evader{Settings: s} }},
+	"inflate-centrality": {usual: huge, scores: true, flips: all, tamper: eachClaim(wire.Phase_CENTRALITY, wire.Centrality)},
+	"slander":            {usual: huge, scores: true, tamper: eachClaim(wire.Phase_LOSS, wire.Loss)},
+	"evade":              {usual: 2, scores: true, flips: all, tamper: func(s Settings) actors.Interceptor { return &evader{Settings: s} }},
 }
 
 // Names lists the attacks.
@@ -61,6 +63,9 @@ func Names() []string { return slices.Sorted(maps.Keys(methods)) }
 
 // Known reports whether name is an attack.
 func Known(name string) bool { return slices.Contains(Names(), name) }
+
+// LiesAboutScores reports whether all or part of an attack needs a rule that exchanges scores.
+func LiesAboutScores(name string) bool { return methods[name].scores }
 
 // CheckStrength reports a strength that means nothing for the attack.
 func CheckStrength(name string, strength float64) error {

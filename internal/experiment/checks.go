@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/attack"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/models"
@@ -15,6 +16,14 @@ import (
 // usesMixer reports whether the defence takes the place of weighted means.
 func usesMixer(c *config.Config) bool {
 	return c.Algorithm.Defense != "none" && c.Algorithm.Defense != "guard"
+}
+
+// exchangesScores reports whether servers send each other losses and centralities.
+func (p *Plan) exchangesScores() bool {
+	c := p.Config
+	rule, _ := p.registry.rules.build(c.Algorithm.Name, c, c.Algorithm.Options) // nil for a federated wiring
+	_, scores := rule.(aggregation.Scorer)
+	return scores && !usesMixer(c)
 }
 
 func (p *Plan) checkRules() error {

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/models"
 )
@@ -33,8 +32,7 @@ func (p *Plan) time() time.Duration {
 	if p.Graph != nil {
 		heard := trainers + 2*float64(len(p.Graph.Edges()))
 		messages, holders = heard*float64(c.Algorithm.ConsensusSteps), trainers
-		rule, _ := p.registry.rules.build(c.Algorithm.Name, c, c.Algorithm.Options)
-		if _, scores := rule.(aggregation.Scorer); scores && !usesMixer(c) {
+		if p.exchangesScores() {
 			round += heard * (float64(p.lossSamples())*speed.loss + 2*messageSeconds)
 		}
 	}

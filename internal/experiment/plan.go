@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/attack"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/models"
@@ -199,6 +200,11 @@ func (p *Plan) notes() []string {
 	}
 	if c.Algorithm.Gossip() && usesMixer(c) {
 		note("the defence %s mixes without weights, so %s's weights are not used", c.Algorithm.Defense, c.Algorithm.Name)
+	}
+	if len(c.Adversary.Servers) > 0 && len(adversaries(c)) == 0 {
+		note("centralized training has no adversaries")
+	} else if attack.LiesAboutScores(c.Adversary.Attack) && !p.exchangesScores() {
+		note("this run exchanges no losses or centralities, so %s has none to falsify", c.Adversary.Attack)
 	}
 	if c.Model.Weights != "" && c.Model.Init == "independent" {
 		note("every server starts from model.weights, so model.init has no effect")
