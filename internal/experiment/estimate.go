@@ -5,7 +5,8 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/mem"
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/pbnjay/memory"
 
 	"github.com/starling-fl/starling/models"
 )
@@ -76,11 +77,15 @@ func sampled(all, limit int) int {
 	return min(all, limit)
 }
 
-// AvailableMemory is the memory of this machine, or no limit if it will not say.
+// AvailableMemory is the memory of this machine or, if that is less, of its
+// container. It is no limit where neither is known.
 func AvailableMemory() uint64 {
-	memory, err := mem.VirtualMemory()
-	if err != nil {
-		return math.MaxInt64
+	available := uint64(math.MaxInt64)
+	if total := memory.TotalMemory(); total > 0 {
+		available = total
 	}
-	return memory.Total
+	if limit, err := memlimit.FromCgroup(); err == nil && limit > 0 {
+		available = min(available, limit)
+	}
+	return available
 }
