@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/asynkron/protoactor-go/actor"
+
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -101,4 +103,19 @@ func TestAStallEndsTheRun(t *testing.T) {
 	monitor.Allow(1)
 	_, err := monitor.Reports(t.Context(), 1)
 	wantError(t, err, "server 0, round 1: stalled while waiting for a params message of step 1 from server 2")
+}
+
+func TestAModelCrossesToAHostOnce(t *testing.T) {
+	system, crossed := NewSystem(), make(chan *wire.Parcel, 2)
+	relay := system.Root.Spawn(actor.PropsFromFunc(func(c actor.Context) {
+		if parcel, ok := c.Message().(*wire.Parcel); ok {
+			crossed <- parcel
+		}
+	}))
+	defer system.Root.Stop(relay)
+	h := &Host{root: system.Root, place: Placement{Homes: []int{0, 1, 1}}, relays: []*actor.PID{nil, relay}}
+	h.post(&wire.Parcel{Headers: []*wire.Header{{To: 1}, {To: 2}}, Body: wire.Params([]float32{1, 2, 3}, 2, 1)})
+	if parcel := <-crossed; len(parcel.GetHeaders()) != 2 || len(parcel.GetBody().GetParams().GetValues()) != 3 {
+		t.Errorf("the first parcel is %v, want one model for both neighbours", parcel)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/proto"
@@ -58,7 +59,8 @@ func (s *service) serve() bool {
 		s.send(starter, &wire.Ready{})
 	} else if s.ctx.Err() == nil {
 		s.worker.Log.Printf("run %.26q is refused: %q", s.self.run, err)
-		s.send(starter, &wire.Refusal{Cause: err.Error()})
+		// Remote would drop a message whose text is not UTF-8, and the starter would wait.
+		s.send(starter, &wire.Refusal{Cause: strings.ToValidUTF8(err.Error(), "?")})
 	}
 	for s.ctx.Err() == nil {
 		_, _ = s.order() // the starter has no more to say, but links may yet break

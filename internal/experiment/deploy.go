@@ -110,7 +110,7 @@ func (r *run) deployAway(attempt *cluster.Attempt) (*deployment, error) {
 	}
 	r.announce(attempt, homes)
 	if len(cores) == 0 {
-		return nil, errors.New("every worker is lost; sim resume goes on from the last checkpoint, with them, with others, or here with --set 'cluster.workers=[]'")
+		return nil, errors.New("every worker is lost; sim resume goes on from the last checkpoint, with them, with others, or here with --set cluster=null")
 	}
 	share, err := r.kit.shares(homes)
 	if err != nil {
@@ -141,7 +141,7 @@ func (r *run) announce(attempt *cluster.Attempt, homes []int) {
 		r.health = append(r.health, h)
 	}
 	if before != nil && len(homes) > 0 {
-		r.note("going on with %s", describeHosts(r.health))
+		r.note("the servers now live on %s", describeHosts(r.health))
 	}
 	r.tellHealth(nil)
 }
@@ -150,10 +150,10 @@ func describeHosts(hosts []HostHealth) string {
 	var parts []string
 	for _, h := range hosts {
 		if h.Up {
-			parts = append(parts, fmt.Sprintf("%d on %s", h.Servers, h.Address))
+			parts = append(parts, fmt.Sprintf("%s (%d)", h.Address, h.Servers))
 		}
 	}
-	return "the servers placed " + strings.Join(parts, ", ")
+	return strings.Join(parts, ", ")
 }
 
 // tellHealth adds the pulses, one for each host that is up, to what is known of the hosts.
