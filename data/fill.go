@@ -60,7 +60,13 @@ func (s *Set) read(dst []float32, index int32, offset int) {
 		copy(dst, row(s.values, s.rows[index], s.shape.Size())[offset:])
 		return
 	}
-	for i, pixel := range row(s.pixels, s.rows[index], s.shape.Size())[offset:][:len(dst)] {
+	pixels := row(s.pixels, s.rows[index], s.shape.Size())[offset:][:len(dst)]
+	// Unrolled, since this is the largest cost of a run outside the kernels.
+	for ; len(pixels) >= 8 && len(dst) >= 8; pixels, dst = pixels[8:], dst[8:] {
+		dst[0], dst[1], dst[2], dst[3] = unitPixel[pixels[0]], unitPixel[pixels[1]], unitPixel[pixels[2]], unitPixel[pixels[3]]
+		dst[4], dst[5], dst[6], dst[7] = unitPixel[pixels[4]], unitPixel[pixels[5]], unitPixel[pixels[6]], unitPixel[pixels[7]]
+	}
+	for i, pixel := range pixels {
 		dst[i] = unitPixel[pixel]
 	}
 }
