@@ -144,18 +144,9 @@ func (m *Monitor) Models(ctx context.Context, round int, tested []int, detail bo
 	m.order(task, round, tested)
 	m.order(wire.Task_SHOW, round, slices.DeleteFunc(slices.Clone(holders), func(id int) bool { return isTested[id] }))
 	var models []*wire.Model
-	awaited := setOf(holders)
-	err := m.await(ctx, round, awaited, func(message proto.Message) (int, error) {
-		model, ok := message.(*wire.Model)
-		if !ok {
-			return nobody, nil
-		}
-		id := int(model.GetActor())
-		if !awaited[id] {
-			return nobody, fmt.Errorf("actor %d sent a model that was not asked for", id)
-		}
+	err := collect(ctx, m, round, holders, "model", func(id int, model *wire.Model) error {
 		models = append(models, model)
-		return id, m.blame(id, m.exp.checkModel(model, isTested[id]))
+		return m.blame(id, m.exp.checkModel(model, isTested[id]))
 	})
 	slices.SortFunc(models, func(a, b *wire.Model) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
 	return models, err
@@ -166,26 +157,33 @@ func (m *Monitor) Models(ctx context.Context, round int, tested []int, detail bo
 func (m *Monitor) Save(ctx context.Context, round int, write func(*wire.State) error) error {
 	for batch := range slices.Chunk(span(0, m.exp.Actors()), max(1, bytesInFlight/(12*m.exp.Size))) {
 		m.order(wire.Task_SAVE, round, batch)
-		awaited := setOf(batch)
-		err := m.await(ctx, round, awaited, func(message proto.Message) (int, error) {
-			state, ok := message.(*wire.State)
-			if !ok {
-				return nobody, nil
-			}
-			id := int(state.GetActor())
-			if !awaited[id] {
-				return nobody, fmt.Errorf("actor %d sent a state that was not asked for", id)
-			}
+		err := collect(ctx, m, round, batch, "state", func(id int, state *wire.State) error {
 			if err := m.exp.checkState(state); err != nil {
-				return nobody, m.blame(id, err)
+				return m.blame(id, err)
 			}
-			return id, write(state)
+			return write(state)
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// collect passes take one answer from each of the actors. Errors call an answer noun.
+func collect[Answer interface{ GetActor() int32 }](ctx context.Context, m *Monitor, round int, from []int, noun string, take func(int, Answer) error) error {
+	awaited := setOf(from)
+	return m.await(ctx, round, awaited, func(message proto.Message) (int, error) {
+		answer, ok := message.(Answer)
+		if !ok {
+			return nobody, nil
+		}
+		id := int(answer.GetActor())
+		if !awaited[id] {
+			return nobody, fmt.Errorf("actor %d sent a %s that was not asked for", id, noun)
+		}
+		return id, take(id, answer)
+	})
 }
 
 func (m *Monitor) blame(id int, malformed error) error {
