@@ -62,12 +62,11 @@ func (a *app) printConfig(ready checked) error {
 func describePlan(p *experiment.Plan) string {
 	var s sheet
 	s.add("run", "%s", describe(p.Config))
-	shape := p.Data.Train.Shape()
 	sets := fmt.Sprintf("%s training and %s test", humanize.Comma(int64(p.Data.Train.Len())), humanize.Comma(int64(p.Data.Test.Len())))
 	if p.Data.Validation != nil {
 		sets += " and " + humanize.Comma(int64(p.Data.Validation.Len())) + " validation"
 	}
-	s.add("data", "%s samples of %dx%dx%d, %d classes", sets, shape.Height, shape.Width, shape.Channels, len(p.Data.Train.Classes()))
+	s.add("data", "%s samples of %v, %d classes", sets, p.Data.Train.Shape(), len(p.Data.Train.Classes()))
 	s.add("model", "%s, %s", p.Config.Model.Name, count(p.Model.Trainable(), "parameter"))
 	if p.Graph != nil {
 		s.addGraph(p)

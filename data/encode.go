@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/starling-fl/starling/data/internal/table"
@@ -46,10 +45,7 @@ func (s *Set) encode(w io.Writer, h header) {
 		if s.values == nil {
 			sample = row(s.pixels, at, size)
 		} else {
-			sample = sample[:0]
-			for _, v := range row(s.values, at, size) {
-				sample = binary.LittleEndian.AppendUint32(sample, math.Float32bits(v))
-			}
+			sample, _ = binary.Append(sample[:0], binary.LittleEndian, row(s.values, at, size))
 		}
 		_, _ = w.Write(sample)
 	}
