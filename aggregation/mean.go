@@ -42,27 +42,3 @@ func CheckWeights(weights []float64, peers int) error {
 	}
 	return nil
 }
-
-// ConsensusError returns the mean of the vectors, and their mean Euclidean
-// distance from it over the first trainable values. With no vectors it returns
-// nil and NaN.
-func ConsensusError(vectors [][]float32, trainable int) (mean []float32, distance float64) {
-	if len(vectors) == 0 {
-		return nil, math.NaN()
-	}
-	count := float64(len(vectors))
-	sums := make([]float64, len(vectors[0]))
-	for _, vector := range vectors {
-		for k, value := range vector {
-			sums[k] += float64(value)
-		}
-	}
-	mean = make([]float32, len(sums))
-	for k, sum := range sums {
-		mean[k] = float32(sum / count)
-	}
-	for _, vector := range vectors {
-		distance += math.Sqrt(kernel.SquaredDistance(vector[:trainable], mean[:trainable]))
-	}
-	return mean, distance / count
-}

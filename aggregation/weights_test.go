@@ -122,13 +122,3 @@ func TestCheckWeights(t *testing.T) {
 		}
 	}
 }
-
-func TestConsensusError(t *testing.T) {
-	// Over the two trainable values, the distances from (3, 4) are 5, 5 and 10.
-	mean, distance := ConsensusError([][]float32{{0, 0, 10}, {0, 0, 20}, {9, 12, 60}}, 2)
-	wantEqual(t, mean, 3, 4, 30)
-	wantClose(t, []float64{distance}, 20.0/3)
-
-	_, distance = ConsensusError(slices.Repeat([][]float32{{0.1, 0.7}}, 1000), 2)
-	wantEqual(t, []float64{distance}, 0)
-}

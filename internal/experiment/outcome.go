@@ -6,8 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/starling-fl/starling/aggregation"
-	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/measure"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/internal/wire"
 )
@@ -16,10 +15,8 @@ import (
 type outcome struct {
 	// all has every holder's model. counted has those that the figures cover.
 	all, counted []*wire.Model
-	// mean is the mean of the counted models, and distances how far each is from it.
-	mean             []float32
-	distances        []float64
-	consensusError   float64
+	// consensus is that of the counted models.
+	consensus        measure.Consensus
 	test, validation *wire.Score
 }
 
@@ -82,13 +79,7 @@ func (r *run) test(ctx context.Context, round int) (*outcome, error) {
 		o.validation.Add(validation)
 		o.counted, vectors = append(o.counted, model), append(vectors, model.GetValues())
 	}
-	trainable := r.Model.Trainable()
-	o.mean, o.consensusError = aggregation.ConsensusError(vectors, trainable)
-	for i, model := range o.counted {
-		if int(model.GetActor()) < r.listedServers() {
-			o.distances = append(o.distances, math.Sqrt(kernel.SquaredDistance(vectors[i][:trainable], o.mean[:trainable])))
-		}
-	}
+	o.consensus = measure.ConsensusOf(vectors, r.Model.Trainable())
 	return o, nil
 }
 

@@ -167,10 +167,13 @@ func (r *run) addTest(row *runfolder.Round, o *outcome) {
 		p.Compute["test"] += model.GetSeconds()
 	}
 	if r.Config.Algorithm.Gossip() {
-		row.ConsensusError = figure(o.consensusError)
-		for i, distance := range o.distances {
-			server := &row.Servers[o.counted[i].GetActor()]
-			test, _ := scoresOf(o.counted[i])
+		row.ConsensusError = figure(o.consensus.Error)
+		for i, model := range o.counted {
+			if int(model.GetActor()) >= len(row.Servers) {
+				break
+			}
+			server, distance := &row.Servers[model.GetActor()], o.consensus.Distances[i]
+			test, _ := scoresOf(model)
 			server.TestLoss, server.TestAccuracy, server.ConsensusError = figure(test.Loss()), figure(test.Accuracy()), figure(distance)
 		}
 	}

@@ -48,7 +48,7 @@ func (r *run) sumUp(ctx context.Context, s *runfolder.Summary, err error) {
 
 // conclude saves the final model and measures all that only the last round has.
 func (r *run) conclude(ctx context.Context, last *outcome, s *runfolder.Summary) error {
-	if err := r.folder.WriteModel(func(w io.Writer) error { return r.Model.Save(w, last.mean) }); err != nil {
+	if err := r.folder.WriteModel(func(w io.Writer) error { return r.Model.Save(w, last.consensus.Mean) }); err != nil {
 		return err
 	}
 	hash := sha256.New()
@@ -60,7 +60,7 @@ func (r *run) conclude(ctx context.Context, last *outcome, s *runfolder.Summary)
 	s.ParamsSHA256 = hex.EncodeToString(hash.Sum(nil))
 	r.addClassScores(last, s)
 	r.addSiteScores(last, s)
-	return r.classify(ctx, last.mean, s)
+	return r.classify(ctx, last.consensus.Mean, s)
 }
 
 // classify times the saved model over the test set, on one core.
