@@ -180,8 +180,8 @@ func TestPaths(t *testing.T) {
 }
 
 func TestUnusedKeys(t *testing.T) {
-	c := parse(t, "algorithm: {name: fedavg, consensus_steps: 3}\ntopology: {name: grid, rows: 2}\ntrain: {momentum: 0.9}")
-	if want := []string{"algorithm.consensus_steps", "topology", "train.momentum"}; !slices.Equal(c.Unused(), want) {
+	c := parse(t, "algorithm: {name: fedavg, consensus_steps: 3}\ntopology: {name: grid, rows: 2}\ntrain: {momentum: 0.9}\nnetwork: {links: [{between: [0, 1], loss: 1}]}")
+	if want := []string{"algorithm.consensus_steps", "topology", "train.momentum", "network.links"}; !slices.Equal(c.Unused(), want) {
 		t.Errorf("got %q, want %q", c.Unused(), want)
 	}
 	if changes := Changes(c, parse(t, "algorithm: fedavg")); len(changes) > 0 {
@@ -201,13 +201,12 @@ network:
   profile: mobile
   bandwidth: unlimited
   upper: {latency: 0, bandwidth: 1.5Mbit}
-  links: [{between: [0, 1], loss: 0}]
   absences: [{leader: 0, until: 3}, {server: 0, from: 2}]
   compute: {samples_per_second: 100, servers: [{server: 1, samples_per_second: 5}]}
 `
 
 func TestResolvedYAMLLoadsBack(t *testing.T) {
-	for _, source := range []string{"{}", everything, "algorithm: afl\ntopology: line", "topology: {name: file, path: g}"} {
+	for _, source := range []string{"{}", everything, "algorithm: afl\ntopology: line\nnetwork: {links: [{between: [0, 1], loss: 0}]}", "topology: {name: file, path: g}"} {
 		before := parse(t, source)
 		after, err := Parse([]byte(resolved(t, before)), "elsewhere/config.yaml", nil)
 		if err != nil {
@@ -226,11 +225,11 @@ func TestResolvedYAMLLoadsBack(t *testing.T) {
 func TestCloneSharesNothing(t *testing.T) {
 	c := parse(t, everything)
 	before, clone := resolved(t, c), c.Clone()
-	clone.Data.Drop[0], *clone.Network.Links[0].Loss, *clone.Network.Upper.Latency = "x", 1, 1
+	clone.Data.Drop[0], *clone.Network.Absences[0].Leader, *clone.Network.Upper.Latency = "x", 1, 1
 	if resolved(t, c) != before {
 		t.Error("a change to the clone reached the original")
 	}
-	if got, want := Changes(c, clone), []string{"data.drop", "network.upper.latency", "network.links"}; !slices.Equal(got, want) {
+	if got, want := Changes(c, clone), []string{"data.drop", "network.upper.latency", "network.absences"}; !slices.Equal(got, want) {
 		t.Errorf("changes are %q, want %q", got, want)
 	}
 }
