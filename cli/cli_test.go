@@ -213,6 +213,8 @@ func TestWhatIsLostIsSaid(t *testing.T) {
 	contains(t, stderr, "train.batch_size is back at its default", `in the run "a"`)
 	_, stderr = sim(t, exitDone, "check|-c|tiny.yaml|--set|train.schedule={name: hold-exponential, hold: 100}")
 	contains(t, stderr, "no exponential fall")
+	_, stderr = sim(t, exitDone, "check|-c|tiny.yaml|--set|servers=1|--set|partition={name: class-skew, classes: 1, balanced_samples_per_class: 2}")
+	contains(t, stderr, "1 of the 2 classes", "no server is balanced")
 
 	sim(t, exitDone, "-c tiny.yaml -o a")
 	if err := os.RemoveAll(filepath.Join("a", "checkpoints")); err != nil {

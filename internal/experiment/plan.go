@@ -189,6 +189,12 @@ func (p *Plan) notes() []string {
 	if p.UnusedSamples > 0 {
 		note("the partition leaves %d of %d training samples unused", p.UnusedSamples, p.Data.Train.Len())
 	}
+	if unheld := p.unheldClasses(); unheld > 0 {
+		note("no server holds any sample of %d of the %d classes, so test accuracy has a ceiling", unheld, len(p.Data.Train.Classes()))
+	}
+	if s := c.Partition; s.BalancedEvery > c.Servers || s.BalancedEvery == 0 && s.BalancedSamplesPerClass > 0 {
+		note("no server is balanced, since partition.balanced_every is %d and there are %d servers", s.BalancedEvery, c.Servers)
+	}
 	if c.Eval.Samples > p.Data.Test.Len() {
 		note("eval.samples is %d, but the test set has only %d", c.Eval.Samples, p.Data.Test.Len())
 	}
@@ -210,6 +216,20 @@ func (p *Plan) notes() []string {
 		note("every server starts from model.weights, so model.init has no effect")
 	}
 	return notes
+}
+
+func (p *Plan) unheldClasses() int {
+	held := make([]bool, len(p.Data.Train.Classes()))
+	unheld := len(held)
+	for _, shard := range p.Shards {
+		for _, sample := range shard {
+			if class := p.Data.Train.Label(int(sample)); !held[class] {
+				held[class] = true
+				unheld--
+			}
+		}
+	}
+	return unheld
 }
 
 // servers counts the Server actors: centralized training has one.
