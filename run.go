@@ -11,6 +11,7 @@ import (
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/job"
+	"github.com/starling-fl/starling/internal/telemetry"
 )
 
 // Options adjusts a call of [Run]. The zero value is valid.
@@ -49,12 +50,17 @@ func Run(ctx context.Context, configFile string, options Options) (Result, error
 	if err := experiment.CheckWorkers(ctx, env.Registry, plan.Config); err != nil {
 		return Result{}, c.Locate(err)
 	}
+	metrics, err := telemetry.Listen(ctx, c.Metrics, options.Log)
+	if err != nil {
+		return Result{}, err
+	}
+	defer metrics.Close()
 	name := strings.TrimSuffix(filepath.Base(cmp.Or(configFile, "run")), filepath.Ext(configFile))
 	folder, err := plan.Create(options.Out, name)
 	if err != nil {
 		return Result{}, err
 	}
-	j := job.Job{Plan: plan, Folder: folder}
-	summary, err := j.Run(ctx, experiment.RunOptions{Log: options.Log, OnRound: tell(options.OnRound)})
+	j := &job.Job{Plan: plan, Folder: folder}
+	summary, err := metrics.Run(ctx, j, "", experiment.RunOptions{Log: options.Log, OnRound: tell(options.OnRound)})
 	return newResult(folder.Dir(), summary), err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/starling-fl/starling/internal/job"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/sweep"
+	"github.com/starling-fl/starling/internal/telemetry"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -63,6 +64,11 @@ func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
 	if err := experiment.CheckWorkers(ctx, a.registry, c); err != nil {
 		return err
 	}
+	metrics, err := telemetry.Listen(ctx, c.Metrics, a.stderr)
+	if err != nil {
+		return err
+	}
+	defer metrics.Close()
 	j, err := job.Resume(ctx, dir, c, a.env())
 	if err != nil {
 		return err
@@ -70,7 +76,7 @@ func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
 	if j.Restarts {
 		a.note("the run has no checkpoint, so it starts again from round 1")
 	}
-	return a.runJob(ctx, j)
+	return a.runJob(ctx, j, metrics)
 }
 
 func (a *app) alreadyEnded(dir string, past job.Past) error {
@@ -92,6 +98,12 @@ func (a *app) resumeSweep(ctx context.Context, dir string, flags runFlags) error
 	}
 	if len(s.Pending()) == 0 {
 		a.logf("Every run of this sweep has ended, so none was changed. --set rounds=N would extend them.")
+		return a.runSweep(ctx, s, flags, nil)
 	}
-	return a.runSweep(ctx, s, flags)
+	metrics, err := telemetry.Listen(ctx, s.Config.Metrics, a.stderr)
+	if err != nil {
+		return errors.Join(err, s.Close())
+	}
+	defer metrics.Close()
+	return a.runSweep(ctx, s, flags, metrics)
 }

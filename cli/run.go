@@ -12,6 +12,7 @@ import (
 	"github.com/starling-fl/starling/internal/job"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/sweep"
+	"github.com/starling-fl/starling/internal/telemetry"
 )
 
 // checked is a config that can run. One of its fields is set.
@@ -61,6 +62,11 @@ func (a *app) run(ctx context.Context, flags runFlags) error {
 	if err := experiment.CheckWorkers(ctx, a.registry, ready.configs()...); err != nil {
 		return ready.config().Locate(err)
 	}
+	metrics, err := telemetry.Listen(ctx, ready.config().Metrics, a.stderr)
+	if err != nil {
+		return err
+	}
+	defer metrics.Close()
 	name := "run"
 	if flags.config != "" {
 		name = strings.TrimSuffix(filepath.Base(flags.config), filepath.Ext(flags.config))
@@ -69,22 +75,22 @@ func (a *app) run(ctx context.Context, flags runFlags) error {
 		if err := ready.sweep.Create(flags.out, name); err != nil {
 			return job.FolderError(err)
 		}
-		return a.runSweep(ctx, ready.sweep, flags)
+		return a.runSweep(ctx, ready.sweep, flags, metrics)
 	}
 	folder, err := ready.plan.Create(flags.out, name)
 	if err != nil {
 		return job.FolderError(err)
 	}
-	return a.runJob(ctx, &job.Job{Plan: ready.plan, Folder: folder})
+	return a.runJob(ctx, &job.Job{Plan: ready.plan, Folder: folder}, metrics)
 }
 
 // runJob runs one experiment, showing its progress and then its summary.
-func (a *app) runJob(ctx context.Context, j *job.Job) error {
+func (a *app) runJob(ctx context.Context, j *job.Job, metrics *telemetry.Server) error {
 	dir, c := j.Folder.Dir(), j.Plan.Config
 	a.logf("%s, into %s", describe(c), dir)
 	progress := newProgress(a.stderr, c.Rounds)
 	accuracy, reached := runfolder.Unmeasured(), 0
-	summary, err := j.Run(ctx, experiment.RunOptions{
+	summary, err := metrics.Run(ctx, j, "", experiment.RunOptions{
 		Log: progress,
 		OnStart: func(round int) {
 			if round > 0 {

@@ -9,14 +9,15 @@ import (
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
 	"github.com/starling-fl/starling/internal/sweep"
+	"github.com/starling-fl/starling/internal/telemetry"
 )
 
 // runSweep runs what is left of a sweep that has a folder, and prints its table.
-func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, flags runFlags) error {
+func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, flags runFlags, metrics *telemetry.Server) error {
 	defer s.Close()
 	if len(s.Pending()) > 0 {
 		a.logf("sweep: %s, into %s", sweepSize(s), s.Dir)
-		if err := a.runPending(ctx, s, flags); err != nil {
+		if err := a.runPending(ctx, s, flags, metrics); err != nil {
 			var out sheet
 			out.add("folder", "%s", s.Dir)
 			out.add("to continue", "%s", resumeHint(s.Dir))
@@ -36,7 +37,7 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, flags runFlags) erro
 	return s.Err()
 }
 
-func (a *app) runPending(ctx context.Context, s *sweep.Sweep, flags runFlags) error {
+func (a *app) runPending(ctx context.Context, s *sweep.Sweep, flags runFlags, metrics *telemetry.Server) error {
 	pending, rounds := s.Pending(), 0
 	for _, run := range pending {
 		rounds += run.Config.Rounds
@@ -47,6 +48,7 @@ func (a *app) runPending(ctx context.Context, s *sweep.Sweep, flags runFlags) er
 	return s.Run(ctx, sweep.Options{
 		OneAtATime: flags.oneAtATime,
 		Log:        progress,
+		Metrics:    metrics,
 		OnSkip:     progress.skip,
 		OnRound: func(*sweep.Run, runfolder.Round) {
 			progress.step(fmt.Sprintf("%d/%d runs ended", ended.Load(), len(pending)))

@@ -190,7 +190,7 @@ type Checkpoint struct {
 
 // Metrics is the metrics section.
 type Metrics struct {
-	Listen string `doc:"A host:port at which to serve /metrics. Off unless set."`
+	Listen string `doc:"Where to serve /metrics and the live page: a host:port, or a port of 127.0.0.1. Off unless set."`
 }
 
 // Cluster is the cluster section.

@@ -130,7 +130,7 @@ func TestProblems(t *testing.T) {
 		{"partition: {classes: [4, 2]}", "backwards"},
 		{"algorithm: fedavg\ntopology: {name: file, path: g}", "servers: must be set"},
 		{"cluster: {workers: ['a:1', 'a:1']}", "listed twice"},
-		{"metrics: {listen: 9464}", "host:port"},
+		{"metrics: {listen: localhost}", "host:port"},
 		{"# nothing", "is empty"},
 		{"train:\n\tbatch_size: 1", "not tabs"},
 		{"a: [", "not valid YAML"},

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 const defaultServers = 8
@@ -185,6 +186,14 @@ func (c *Config) resolveAbsences(found *conflicts) {
 	}
 }
 
+// Address is where to listen. A port alone means loopback: other machines are served only when asked for.
+func (m Metrics) Address() string {
+	if port := strings.TrimPrefix(m.Listen, ":"); port != "" && strings.Trim(port, "0123456789") == "" {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return m.Listen
+}
+
 func (c *Config) checkAddresses(found *conflicts) {
 	check := func(key, address string) {
 		_, port, err := net.SplitHostPort(address)
@@ -196,7 +205,7 @@ func (c *Config) checkAddresses(found *conflicts) {
 		}
 	}
 	if c.Metrics.Listen != "" {
-		check("metrics.listen", c.Metrics.Listen)
+		check("metrics.listen", c.Metrics.Address())
 	}
 	if c.Cluster.Listen != "" {
 		check("cluster.listen", c.Cluster.Listen)

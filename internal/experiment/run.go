@@ -28,6 +28,8 @@ type RunOptions struct {
 	// OnHealth is told how the hosts stand: every second, and when one is lost.
 	// The calls come from several goroutines, one at a time.
 	OnHealth func([]HostHealth)
+	// OnTotals comes after each OnStart and before each OnRound, and may keep what it is given.
+	OnTotals func(Totals)
 	// Log receives notes, a line each.
 	Log io.Writer
 }
@@ -134,6 +136,7 @@ func (r *run) attempt(ctx context.Context, from *runfolder.Checkpoint) (*outcome
 	if r.OnStart != nil {
 		r.OnStart(r.progress.Round)
 	}
+	r.tellTotals()
 	return r.play(hosts.ctx)
 }
 
@@ -186,6 +189,7 @@ func (r *run) finishRound(ctx context.Context, round int) (*outcome, error) {
 	if err := r.folder.Append(row); err != nil {
 		return nil, err
 	}
+	r.tellTotals()
 	if r.OnRound != nil {
 		r.OnRound(row)
 	}

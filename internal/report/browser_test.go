@@ -7,19 +7,18 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	cdplog "github.com/chromedp/cdproto/log"
 	cdpnetwork "github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
+	"github.com/starling-fl/starling/internal/report/browsertest"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
 )
@@ -32,26 +31,7 @@ type browser struct {
 }
 
 func startBrowser(t *testing.T) *browser {
-	var program string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil && program == "" {
-			program = path
-		}
-	}
-	if program == "" && os.Getenv("CI") != "" {
-		t.Fatal("CI needs chromium on PATH")
-	} else if program == "" {
-		t.Skip("no chromium on PATH")
-	}
-	// Without a user-data-dir, chromedp makes a fresh one and removes it.
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(program), chromedp.Flag("no-sandbox", os.Geteuid() == 0)}
-	for _, flag := range []string{"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
-	ctx, free := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); free(); stop() })
+	ctx := browsertest.Start(t)
 	b := &browser{ctx: ctx}
 	must(t, chromedp.Listen(ctx, b.note))
 	return b
@@ -135,7 +115,7 @@ func followLiveRun(t *testing.T, b *browser) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		s, err := stats.Load(folder.Dir())
 		if err == nil {
-			err = Page(w, s)
+			err = Page(w, s, s.Runs[0].Summary == nil)
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

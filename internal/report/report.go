@@ -69,9 +69,9 @@ func ballast() []byte {
 	return make([]byte, floor-min(floor, live[0].Value.Uint64()))
 }
 
-// Page writes the study's page alone, and changes nothing on the disk. While a
-// run is unfinished, the page keeps fetching its own address to bring itself up to date.
-func Page(w io.Writer, s *stats.Study) error {
+// Page writes the study's page alone, and changes nothing on the disk. A live
+// page keeps fetching its own address to bring itself up to date, until it gets one that is not.
+func Page(w io.Writer, s *stats.Study, live bool) error {
 	content, err := gather(s)
 	if err != nil {
 		return err
@@ -80,9 +80,7 @@ func Page(w io.Writer, s *stats.Study) error {
 	if err != nil {
 		return err
 	}
-	for _, r := range s.Runs {
-		view.Live = view.Live || r.Status == stats.StatusUnfinished || r.Status == stats.StatusNotStarted
-	}
+	view.Live = live
 	return view.write(w)
 }
 

@@ -15,13 +15,15 @@ import (
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/job"
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/telemetry"
 )
 
 // Options says how to run a sweep. Its functions must be set, and are called from several goroutines.
 type Options struct {
 	OneAtATime bool
 	Log        io.Writer
-	OnSkip     func(rounds int) // rounds that will not run: those before a checkpoint, or after a failure
+	Metrics    *telemetry.Server // may be nil
+	OnSkip     func(rounds int)  // rounds that will not run: those before a checkpoint, or after a failure
 	OnRound    func(*Run, runfolder.Round)
 	OnEnd      func(*Run, runfolder.Summary) // not called for an interrupted run
 }
@@ -35,6 +37,7 @@ func (s *Sweep) Run(ctx context.Context, options Options) error {
 			return err
 		}
 	}
+	s.announce(options.Metrics)
 	pending := s.Pending()
 	m := machine{cores: runtime.GOMAXPROCS(0), memory: max(experiment.AvailableMemory()/10*8, 1)}
 	// A worker serves one run at a time.
@@ -47,6 +50,19 @@ func (s *Sweep) Run(ctx context.Context, options Options) error {
 		}
 	})
 	return errors.Join(ctx.Err(), s.recordErrors())
+}
+
+// announce tells metrics of the sweep, and of the runs that ended before it was resumed.
+func (s *Sweep) announce(metrics *telemetry.Server) {
+	metrics.Sweep(s.Dir, len(s.Runs))
+	for _, run := range s.Runs {
+		switch {
+		case run.Err != nil:
+			metrics.Ended(s.folder(run), run.Label, run.Config, runfolder.StatusDiverged)
+		case run.ended:
+			metrics.Ended(s.folder(run), run.Label, run.Config, runfolder.StatusDone)
+		}
+	}
 }
 
 // machine is what a sweep's runs share.
@@ -90,9 +106,12 @@ func (s *Sweep) execute(ctx context.Context, run *Run, workers int, options Opti
 	defer func() { options.OnSkip(run.Config.Rounds - reached) }()
 	j, err := s.start(ctx, run)
 	if err != nil {
+		if ctx.Err() == nil {
+			options.Metrics.Ended(s.folder(run), run.Label, run.Config, runfolder.StatusFailed)
+		}
 		return runfolder.NewSummary(), err
 	}
-	return j.Run(ctx, experiment.RunOptions{
+	return options.Metrics.Run(ctx, j, run.Label, experiment.RunOptions{
 		Workers: workers,
 		Log:     options.Log,
 		OnStart: func(round int) {
