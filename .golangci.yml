@@ -36,6 +36,11 @@ linters:
     # Lets the errors of printing, closing and removing go unchecked. Code that
     # writes results must still check Close, since a full disk shows there.
     presets: [std-error-handling]
+    rules:
+      # The dashboards keep to the classic schema, which older Grafanas read too.
+      - path: grafana/generate/
+        linters: [staticcheck]
+        text: "SA1019: .*dashboardv2"
 
 formatters:
   enable: [gofmt]
