@@ -18,6 +18,7 @@ func (w hfl) spawn(n *node) actor.Actor {
 	switch {
 	case n.id == e.coordinator():
 		c := Coordinator{n}
+		n.trusting = true
 		n.play = func() { c.coordinate(w.leaders(e, n.round)) }
 		return c
 	case n.id > e.coordinator():

@@ -32,6 +32,8 @@ type node struct {
 	// play is the actor's part in one round. The wiring sets it.
 	play        func()
 	interceptor Interceptor
+	// trusting is set for an actor that hears no server, and so needs no defence.
+	trusting bool
 
 	// What lasts from round to round; see state.go.
 	params                          []float32

@@ -147,3 +147,12 @@ func TestFederatedServersKeepNoModel(t *testing.T) {
 		}
 	}
 }
+
+func TestUnderHFLTheLeadersDefendAndEveryGroupCounts(t *testing.T) {
+	e := newToy(HFL(2, 1), 6, nil)
+	e.Mixer.New = func() (aggregation.Mixer, error) { return aggregation.Median{}, nil }
+	copy(e.Shards[3:], []int{10, 10, 10})
+	// The groups' medians are the models of servers 1 and 4, and they weigh 3 to 1.
+	want := []float32{0.75*0.5 + 0.25*2, 0.75*4.5 + 0.25*3, 0.75/14 + 0.25*16/14}
+	wantClose(t, "the model", simulate(t, e, 1, 0).models()[0], want)
+}

@@ -33,7 +33,7 @@ func (n *node) weigher() aggregation.Weigher {
 
 // defense returns the actor's own instance of the mixer, or nil if there is none.
 func (n *node) defense() aggregation.Mixer {
-	if n.mixer == nil && n.exp.Mixer.New != nil {
+	if n.mixer == nil && n.exp.Mixer.New != nil && !n.trusting {
 		n.check(callRule(n.exp.Mixer.Name, func() (err error) { n.mixer, err = n.exp.Mixer.New(); return err }))
 	}
 	return n.mixer

@@ -55,8 +55,6 @@ func (p *Plan) fewestPeers() (count int, who string) {
 	c, a := p.Config, p.Config.Algorithm
 	switch {
 	case c.Servers == 0:
-	case a.Name == "hfl" && a.Groups > 1 && a.Groups < c.Servers/a.Groups: // any mixer passes a single model on
-		return a.Groups, "the coordinator, with one from each of algorithm.groups,"
 	case a.Name == "hfl":
 		return c.Servers / a.Groups, "the smallest group"
 	case !a.Gossip():
