@@ -78,6 +78,7 @@ func sim(t *testing.T, dir string, hold int, line string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), self, strings.Fields(line)...)}
 	p.Dir, p.Stdout, p.Stderr = dir, &p.output, &p.output
 	p.Env = append(os.Environ(), fmt.Sprint("STARLING_TEST_HOLD=", hold), "XDG_CACHE_HOME="+filepath.Join(dir, "cache"))
+	p.Env = append(p.Env, "GORACE=atexit_sleep_ms=0") // or a race build would outstay Ctrl-C
 	p.stdin, err = p.StdinPipe()
 	must(t, err)
 	must(t, p.Start())
