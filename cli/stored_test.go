@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+// testdata/format-1 is a run as the first format wrote it. It must never be
+// written again: every later release has to open it as it is.
+func TestAStoredRunStillReportsAndResumes(t *testing.T) {
+	stored, err := filepath.Abs("../testdata/format-1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS("old", os.DirFS(stored)); err != nil {
+		t.Fatal(err)
+	}
+	sim(t, exitDone, "report old")
+	page, err := os.ReadFile(filepath.Join("old", runfolder.ReportFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	contains(t, string(page), "dynaweight", "73e5e67574a849e1")
+	sim(t, exitDone, "check --config old/config.yaml --set model.weights=old/model.safetensors")
+
+	before := read(t, "old").Rounds
+	sim(t, exitDone, "resume old --set rounds=4")
+	run := read(t, "old")
+	// Wall time shows that the stored rounds were kept, and not run again.
+	if len(run.Rounds) != 4 || run.Rounds[1].Seconds != before[1].Seconds {
+		t.Fatalf("the rounds are %+v, and were %+v", run.Rounds, before)
+	}
+	// These are of the same config run for four rounds at once, by the release that stored it.
+	last := run.Rounds[3]
+	if last.BytesSent != 153960 || last.VirtualSeconds != 0.684032 || !(math.Abs(float64(last.TestLoss)-2.411955) < 1e-5) {
+		t.Errorf("round 4 is %+v", last)
+	}
+	const hash = "46ddf2dcc4c6d4053a7adfed8b4439814a2042cc21d9eb04cd95c7ef2a01d209"
+	if s := run.Summary; s.NumericsVersion == 1 && s.ParamsSHA256 != hash {
+		t.Errorf("the hash is %s, want %s", s.ParamsSHA256, hash)
+	}
+}
