@@ -22,7 +22,7 @@ train:
 eval: {every: 10, samples: 1000}
 sweep:
   cases:
-    as in the grid: {}
+    as in the grid: {eval.every: 1} # the consensus error is measured in tested rounds
     IID data: # every server is a balanced one, so the total is still 6,000
       partition.balanced_every: 1
       partition.balanced_samples_per_class: 75
