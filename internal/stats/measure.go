@@ -85,6 +85,7 @@ func (s *Study) Scores() []Measure {
 		s.summed("auroc", "AUROC", Number, func(e *summary) figure { return e.AUROC }),
 		s.summed("auprc", "AUPRC", Number, func(e *summary) figure { return e.AUPRC }),
 		s.summed("saved_model_accuracy", "Saved model's accuracy", Percent, func(e *summary) figure { return e.SavedModelAccuracy }),
+		s.Final(TrainAccuracy),
 	}
 }
 

@@ -193,3 +193,14 @@ func TestOneUnreadableRunDoesNotHideTheSweep(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestScoresGiveTheLastTrainingAccuracy(t *testing.T) {
+	run := runtest.Done(1, "", 0.5, 0.6)
+	run.Rounds[0].TrainAccuracy, run.Rounds[1].TrainAccuracy = 0.25, 0.75
+	tables := load(t, run.Write(t, t.TempDir())).Tables()
+	scores := tables[slices.IndexFunc(tables, func(t Table) bool { return t.Name == "scores" })]
+	at := slices.Index(scores.Columns, TrainAccuracy.Column)
+	if at < 0 || scores.Rows[0][at].Estimate.Mean != 0.75 {
+		t.Errorf("got the columns %v and the row %v", scores.Columns, scores.Rows[0])
+	}
+}
