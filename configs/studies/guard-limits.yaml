@@ -21,7 +21,9 @@ sweep:
     no cap on claims: {algorithm.credit: 1000}
     short update: {adversary.strength: 1.3}
     six adversaries: {adversary.servers: [0, 2, 5, 9, 12, 14], adversary.strength: 1.3}
+    half are adversaries: {adversary: {servers: [0, 1, 2, 5, 8, 9, 12, 14], attack: sign-flip}}
     ring, no attack, no guard: {topology: ring, adversary.attack: none, algorithm.defense: none}
     ring, no attack: {topology: ring, adversary.attack: none}
     ring: {topology: ring}
+    ring, server 3 surrounded: {topology: ring, adversary: {servers: [2, 4], attack: sign-flip}}
   seed: [1, 2, 3]
