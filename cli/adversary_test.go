@@ -94,3 +94,13 @@ func TestAttacksGiveTheSameBitsThroughAResume(t *testing.T) {
 		sameHash(t, dir, "whole-"+dir)
 	}
 }
+
+func TestTheGridShowsRunsThatDiverged(t *testing.T) {
+	workspace(t)
+	sim(t, exitFailed, attacked+"nan}|--set|sweep={algorithm.defense: [none, guard], adversary.attack: [none, nan]}|--out|grid")
+	grid, err := os.ReadFile("grid/tables/accuracy-grid.tex")
+	if err != nil {
+		t.Fatal(err)
+	}
+	contains(t, string(grid), "nan & 1 diverged & ")
+}

@@ -51,7 +51,7 @@ func (c Column) Difference(title string) Column {
 	return Column{c.Key + differenceSuffix, title, c.Unit}
 }
 
-// Cell is text, or else an estimate.
+// Cell is text, or else an estimate. Where an estimate has no values, people see the text.
 type Cell struct {
 	Text string
 	Estimate
@@ -67,11 +67,8 @@ type Table struct {
 
 // Format words a cell of this column for people.
 func (c Column) Format(cell Cell) string {
-	if c.Unit == Text {
+	if c.Unit == Text || cell.N == 0 {
 		return Printable(cell.Text)
-	}
-	if cell.N == 0 {
-		return ""
 	}
 	mean, half, suffix := cell.Mean, cell.Half, ""
 	switch c.Unit {

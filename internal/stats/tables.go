@@ -164,7 +164,7 @@ func (s *Study) grid() Table {
 		fields = append(fields, field[Facet]{Column{label, label, Percent}, func(f Facet) Cell {
 			for _, g := range f.Groups {
 				if g.Values[s.Method] == method {
-					return Cell{Estimate: g.Mean(s.Final(TestAccuracy)), Of: len(g.Runs)}
+					return Cell{Text: Outcomes(g.Runs), Estimate: g.Mean(s.Final(TestAccuracy)), Of: len(g.Runs)}
 				}
 			}
 			return Cell{Estimate: Mean()}
