@@ -25,6 +25,8 @@ const (
 	playingBytes = 14e3
 	// garbage is what the collector lets the heap grow by.
 	garbage = 1.2
+	// reportBytes is the peak of writing the report, which even the smallest run reaches.
+	reportBytes = 78e6
 )
 
 // Estimate predicts the run's peak memory and wall time.
@@ -46,7 +48,7 @@ func (p *Plan) Memory() uint64 {
 	bytes := 4*float64(p.Model.Size())*vectors + workers*float64(p.cost().EngineBytes)
 	bytes += float64(p.servers())*actorBytes + trainers*playingBytes
 	bytes += float64(p.Data.Train.Bytes() + p.Data.Test.Bytes())
-	return uint64(min(programBytes+garbage*bytes, math.MaxInt64))
+	return uint64(min(max(programBytes+garbage*bytes, reportBytes), math.MaxInt64))
 }
 
 // optimizerVectors is the expected count that the servers hold at the end.
