@@ -200,7 +200,7 @@ func TestScoresGiveTheLastTrainingAccuracy(t *testing.T) {
 	tables := load(t, run.Write(t, t.TempDir())).Tables()
 	scores := tables[slices.IndexFunc(tables, func(t Table) bool { return t.Name == "scores" })]
 	at := slices.Index(scores.Columns, TrainAccuracy.Column)
-	if at < 0 || scores.Rows[0][at].Estimate.Mean != 0.75 {
+	if at < 0 || scores.Rows[0][at].Mean != 0.75 {
 		t.Errorf("got the columns %v and the row %v", scores.Columns, scores.Rows[0])
 	}
 }
