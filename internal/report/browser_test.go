@@ -89,12 +89,23 @@ func (b *browser) open(t *testing.T, path string) (faults []string) {
 func TestInABrowser(t *testing.T) {
 	b := startBrowser(t)
 	one := write(t, shape{"dynaweight", 1, 1000, 100, 5, 256}.run().Write(t, t.TempDir()))
+	grid := small.sweep(t, axis("algorithm.name", "simple", "dynaweight"), 2, axis("servers", "8", "16", "32"))
 	t.Run("from the disk", func(t *testing.T) {
-		grid := small.sweep(t, axis("algorithm.name", "simple", "dynaweight"), 2, axis("servers", "8", "16", "32"))
 		for _, page := range []string{one, write(t, grid), write(t, hostileSweep(t))} {
 			if faults := b.open(t, page); len(faults) > 0 {
 				t.Errorf("%s: %q", page, faults)
 			}
+		}
+	})
+	t.Run("in a wider font", func(t *testing.T) {
+		page := write(t, grid)
+		wider := strings.ReplaceAll(read(t, page), "'Liberation Sans', Arial", "monospace, Arial")
+		if wider == read(t, page) {
+			t.Fatal("the figures name no font to replace")
+		}
+		must(t, os.WriteFile(page, []byte(wider), 0o666))
+		if faults := b.open(t, page); len(faults) > 0 {
+			t.Errorf("%q", faults)
 		}
 	})
 	t.Run("planted faults are seen", func(t *testing.T) {

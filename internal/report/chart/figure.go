@@ -7,15 +7,11 @@
 package chart
 
 import (
-	"bytes"
 	"image/color"
-	"io"
 	"math"
-	"strings"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 const (
@@ -93,34 +89,6 @@ func (f Figure) draw(canvas vg.Canvas) {
 		p.draw(tile)
 	}
 }
-
-// SVG draws the figure as an svg element, which can stand alone or inside HTML.
-// If pdf is not nil, it gets the same figure as a PDF.
-func (f Figure) SVG(pdf io.Writer) (string, error) {
-	svg := vgsvg.New(f.width, f.height())
-	if pdf == nil {
-		f.draw(svg)
-	} else {
-		page := newPDFCanvas(f.width, f.height())
-		f.draw(vg.MultiCanvas(svg, page))
-		if err := page.doc.Output(pdf); err != nil {
-			return "", err
-		}
-	}
-	var text bytes.Buffer
-	if _, err := svg.WriteTo(&text); err != nil {
-		return "", err
-	}
-	_, element, _ := strings.Cut(text.String(), "<svg ")
-	return `<svg font-family="'Liberation Sans', Arial, Helvetica, sans-serif" stroke-linejoin="round" ` + svgFixes.Replace(element), nil
-}
-
-// svgFixes lets text inherit a font with fallbacks of the same widths, and
-// gives images their true type. Quotes in labels are escaped, so none can match.
-var svgFixes = strings.NewReplacer(
-	`style="font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;`, `style="`,
-	`xlink:href="data:image/jpg;`, `style="image-rendering:pixelated" preserveAspectRatio="none" xlink:href="data:image/png;`,
-)
 
 func fill(c vg.Canvas, colour color.Color, r vg.Rectangle) {
 	c.SetColor(colour)
