@@ -10,6 +10,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/starling-fl/starling/internal/spawn"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -57,7 +58,7 @@ func StartHost(system *actor.ActorSystem, exp *Experiment, place Placement, inde
 			h.locals[id] = h.root.Spawn(actor.PropsFromProducer(func() actor.Actor { return role }))
 		}
 	}
-	relay, err := h.root.SpawnNamed(actor.PropsFromFunc(h.receive), place.relayName())
+	relay, err := spawn.Named(system, place.relayName(), h.receive)
 	if err != nil {
 		h.Stop()
 		return nil, fmt.Errorf("starting run %s: %w", place.Run, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/starling-fl/starling/internal/spawn"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -52,7 +53,7 @@ func StartMonitor(system *actor.ActorSystem, exp *Experiment, place Placement, p
 		pulses: make([]*wire.Pulse, len(place.Hosts)),
 	}
 	var err error
-	if m.self, err = m.root.SpawnNamed(actor.PropsFromFunc(m.receive), place.monitorName()); err != nil {
+	if m.self, err = spawn.Named(system, place.monitorName(), m.receive); err != nil {
 		return nil, fmt.Errorf("starting run %s: %w", place.Run, err)
 	}
 	return m, nil

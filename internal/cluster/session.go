@@ -10,6 +10,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/starling-fl/starling/internal/spawn"
 )
 
 // starter stands in for a worker's address where the starting process is meant.
@@ -39,7 +41,7 @@ func (n *node) newSession(ctx context.Context, self caller) (*session, error) {
 	s := &session{node: n, self: self, events: make(chan event), to: map[string]*link{}}
 	s.ctx, s.end = context.WithCancelCause(ctx)
 	var err error
-	if s.control, err = n.system.Root.SpawnNamed(actor.PropsFromFunc(s.receive), controlName(self.run)); err != nil {
+	if s.control, err = spawn.Named(n.system, controlName(self.run), s.receive); err != nil {
 		s.end(err)
 		return nil, err
 	}
