@@ -88,6 +88,9 @@ func (c *checker) override(root *node, sweep *Sweep, set string) *node {
 		return root
 	}
 	s := c.setting(key, value)
+	if name, own := sweep.caseAgainst(s); own != nil {
+		c.report(value, key, "the case %q sets it to %s, and would keep its name while running something else; edit the cases, or replace them with --set sweep.cases=…", name, clip(own.String()))
+	}
 	sweep.pin(s, value.String())
 	return s.apply(root)
 }

@@ -19,6 +19,29 @@ func (s *Sweep) pin(set setting, label string) {
 	}
 }
 
+// caseAgainst finds a case to which set would give another value than its own.
+// How long a case runs and how it is tested do not make it another case.
+func (s Sweep) caseAgainst(set setting) (name string, own *node) {
+	i := s.index(CaseAxis)
+	if i < 0 || set.key == "rounds" || within(set.key, "eval") {
+		return "", nil
+	}
+	for _, one := range s.axes[i].choices {
+		for _, mine := range one.settings {
+			theirs, ours := set.value, mine.value
+			if within(set.key, mine.key) && set.key != mine.key {
+				ours = mine.part(set.key)
+			} else if set.key != mine.key {
+				theirs = set.part(mine.key)
+			}
+			if ours != nil && theirs != nil && !sameLabel(ours.String(), theirs.String()) {
+				return one.label, ours
+			}
+		}
+	}
+	return "", nil
+}
+
 // part returns what the setting's section gives a key inside it, or nil.
 func (s setting) part(key string) *node {
 	rest, inside := strings.CutPrefix(key, s.key+".")

@@ -45,7 +45,7 @@ func TestCombinations(t *testing.T) {
 		{"sweep: {algorithm: [simple, afl]}", []string{"algorithm.name=cfl"}, name, "cfl=cfl"},
 		{"sweep: {algorithm.name: [fedavg, afl]}", []string{"algorithm={fraction: 0.1}"}, fraction, "fedavg=0.1 afl=0.1"},
 		{"sweep: {algorithm: [fedavg, {name: afl, fraction: 1}]}", []string{"algorithm.fraction=0.1"}, fraction, "fedavg=0.1 {name: afl, fraction: 0.1}=0.1"},
-		{"sweep: {cases: {a: {algorithm.name: afl}, b: {}}}", []string{"algorithm=cfl"}, name, "a=cfl b=cfl"},
+		{"sweep: {cases: {a: {algorithm.name: cfl}, b: {}}}", []string{"algorithm=cfl"}, name, "a=cfl b=cfl"},
 		{"adversary: {servers: [1]}\nsweep: {adversary.attack: [none, nan]}", nil, func(c *Config) any { return c.Adversary.Servers }, "none=[] nan=[1]"},
 	} {
 		if got := strings.Join(runs(t, parse(t, test.source, test.sets...), test.show), " "); got != test.want {
@@ -135,5 +135,17 @@ sweep:
 	}
 	if baseline, err := after.Sweep.Baseline(); len(baseline) != 2 || err != nil || !slices.Equal(got[0].Labels, want[0].Labels) {
 		t.Errorf("baseline %v, %v; labels %q", baseline, err, got[0].Labels)
+	}
+}
+
+func TestASetCannotMakeACaseBelieItsName(t *testing.T) {
+	for _, test := range [][2]string{
+		{"algorithm: simple", "algorithm=fedavg"},
+		{"algorithm: simple", "algorithm.name=fedavg"},
+		{"algorithm.name: simple", "algorithm=fedavg"},
+		{"servers: 16", "servers=4"},
+	} {
+		_, err := Parse([]byte("sweep: {cases: {plain: {}, mine: {"+test[0]+"}}}"), "a.yaml", []string{test[1]})
+		wantProblems(t, err, `the case "mine" sets it to`)
 	}
 }
