@@ -114,7 +114,7 @@ func classCounts(p *experiment.Plan, all bool) string {
 	if !all {
 		classes, shards = classes[:min(len(classes), shownClasses)], shards[:min(len(shards), shownRows)]
 	}
-	rows := [][]string{append([]string{"server", "samples", "classes"}, classes...)}
+	rows, names := [][]string{append([]string{"server", "samples", "classes"}, classes...)}, p.ServerNames()
 	for server, shard := range shards {
 		counts, held := make([]int, len(p.Data.Train.Classes())), 0
 		for _, sample := range shard {
@@ -124,6 +124,9 @@ func classCounts(p *experiment.Plan, all bool) string {
 			}
 		}
 		row := []string{fmt.Sprint(server), fmt.Sprint(len(shard)), fmt.Sprint(held)}
+		if names != nil && names[server] != row[0] {
+			row[0] = fmt.Sprintf("(%.30s) %d", names[server], server)
+		}
 		for _, n := range counts[:len(classes)] {
 			row = append(row, strings.Replace(fmt.Sprint(" ", n), " 0", " .", 1))
 		}

@@ -55,7 +55,7 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 	}
 	s.add("macro scores", "precision %s, recall %s, F1 %s", figure(r.Precision), figure(r.Recall), figure(r.F1))
 	if r.AUROC.Finite() {
-		s.add("ranking", "AUROC %s, AUPRC %s", figure(r.AUROC), figure(r.AUPRC))
+		s.add("ranking", "AUROC %s, AUPRC %s, with %q as the positive class", figure(r.AUROC), figure(r.AUPRC), r.PositiveClass)
 	}
 	if i := slices.IndexFunc(r.Sites, func(site runfolder.SiteScore) bool { return site.Site == r.WorstSite }); i >= 0 {
 		s.add("worst site", "%s, with accuracy %s on %s", r.WorstSite, figure(r.Sites[i].Accuracy), count(r.Sites[i].Samples, "sample"))

@@ -185,5 +185,15 @@ func (r *run) watchHealth() (stop func()) {
 			}
 		}
 	})
-	return func() { ticker.Stop(); close(stopped); watcher.Wait() }
+	return func() {
+		ticker.Stop()
+		close(stopped)
+		watcher.Wait()
+		// The last pulses are up to a second old, and would show an ended run as busy.
+		pulses := r.monitor.Pulses()
+		for i, pulse := range pulses {
+			pulses[i] = &wire.Pulse{Handled: pulse.GetHandled()}
+		}
+		r.tellHealth(pulses)
+	}
 }

@@ -33,13 +33,13 @@ func (p *Plan) setup() runfolder.Setup {
 		}
 		s.ClassCounts = append(s.ClassCounts, counts)
 	}
+	if names := p.ServerNames(); len(names) == p.servers() {
+		s.Labels = names[:listed]
+	}
 	if p.Graph == nil {
 		return s
 	}
 	s.Topology = c.Topology.Name
-	if labels := p.Graph.Labels(); labels != nil {
-		s.Labels = labels[:listed]
-	}
 	for _, edge := range p.Graph.Edges() {
 		if max(edge[0], edge[1]) < listed {
 			s.Edges = append(s.Edges, edge)

@@ -118,6 +118,9 @@ func (p *Plan) deal() error {
 	if err != nil {
 		return err
 	}
+	if shards, err = p.seatSites(shards); err != nil {
+		return err
+	}
 	if c.Partition.ShuffleServers {
 		seed.Seed(c.Seed).Stream("seating").Shuffle(len(shards), func(i, j int) { shards[i], shards[j] = shards[j], shards[i] })
 	}
@@ -184,7 +187,7 @@ func (p *Plan) buildModel() error {
 }
 
 func (p *Plan) notes() []string {
-	c, notes := p.Config, slices.Clone(p.Data.Notes)
+	c, notes := p.Config, slices.Concat(p.Data.Notes, p.Notes)
 	note := func(format string, values ...any) { notes = append(notes, fmt.Sprintf(format, values...)) }
 	if p.UnusedSamples > 0 {
 		note("the partition leaves %d of %d training samples unused", p.UnusedSamples, p.Data.Train.Len())

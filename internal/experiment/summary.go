@@ -115,6 +115,9 @@ func (r *run) addClassScores(last *outcome, s *runfolder.Summary) {
 	s.Precision, s.Recall, s.F1 = figure(scores.Precision), figure(scores.Recall), figure(scores.F1)
 	s.BalancedAccuracy = figure(scores.BalancedAccuracy)
 	s.AUROC, s.AUPRC = figure(stat.Mean(aurocs, nil)), figure(stat.Mean(auprcs, nil))
+	if classes == 2 {
+		s.PositiveClass = test.Classes()[1]
+	}
 }
 
 func (r *run) addSiteScores(last *outcome, s *runfolder.Summary) {

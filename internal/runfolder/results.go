@@ -151,6 +151,7 @@ type Summary struct {
 	BalancedAccuracy   Figure      `json:"balanced_accuracy"`
 	AUROC              Figure      `json:"auroc"`
 	AUPRC              Figure      `json:"auprc"`
+	PositiveClass      string      `json:"positive_class,omitempty"`
 	ConfusionMatrix    [][]int64   `json:"confusion_matrix"`
 	Sites              []SiteScore `json:"sites,omitempty"`
 	WorstSite          string      `json:"worst_site,omitempty"`

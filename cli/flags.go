@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/starling-fl/starling/internal/config"
+)
+
+// runFlags holds the flags of the commands that load a config.
+type runFlags struct {
+	config, out string
+	sets        []string
+	oneAtATime  bool
+}
+
+// onePath is a flag that refuses a second value, which would silently replace the first.
+type onePath struct{ path *string }
+
+func (p onePath) String() string { return *p.path }
+func (onePath) Type() string     { return "string" }
+
+func (p onePath) Set(path string) error {
+	if *p.path != "" {
+		return errors.New("a run has one config file; lay changes over it with --set")
+	}
+	*p.path = path
+	return nil
+}
+
+func (f *runFlags) addConfig(command *cobra.Command) {
+	command.Flags().VarP(onePath{&f.config}, "config", "c", "the experiment's YAML `FILE`")
+	_ = command.MarkFlagFilename("config", "yaml", "yml") // fails only for a flag that does not exist
+	f.addSets(command)
+}
+
+func (f *runFlags) addSets(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.sets, "set", nil, "override a `key=value`; the value is YAML, and the last one wins")
+	_ = command.RegisterFlagCompletionFunc("set", completeSet) // fails only for a flag that does not exist
+}
+
+func (f *runFlags) addOneAtATime(command *cobra.Command) {
+	command.Flags().BoolVar(&f.oneAtATime, "one-at-a-time", false, "run a sweep's runs in turn, each on all cores, so that their times compare")
+}
+
+// completeSet offers keys, and after the "=" the names that the key takes.
+func completeSet(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	var offers []string
+	for _, key := range config.Keys() {
+		if strings.HasPrefix(typed, key.Name+"=") {
+			for _, name := range key.Names {
+				offers = append(offers, key.Name+"="+name)
+			}
+			return offers, cobra.ShellCompDirectiveNoFileComp
+		}
+		if strings.HasPrefix(key.Name, typed) {
+			offers = append(offers, cobra.CompletionWithDesc(key.Name+"=", key.Doc))
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}

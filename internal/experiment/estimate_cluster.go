@@ -1,0 +1,42 @@
+package experiment
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/cluster"
+	"github.com/starling-fl/starling/models"
+)
+
+// memory predicts one host's peak: that of a run of its servers alone, and the models that arrive.
+func (k *Kit) memory(model *models.Model, arrivals int) uint64 {
+	p := &Plan{Config: k.Config.Clone(), Model: model, Data: &data.Dataset{Train: k.Train, Test: k.Test}}
+	p.Shards = slices.DeleteFunc(slices.Clone(k.Shards), func(shard []int32) bool { return shard == nil })
+	arriving := uint64(garbage * 4 * float64(model.Size()) * float64(arrivals))
+	if p.Config.Servers = len(p.Shards); len(p.Shards) == 0 {
+		return arriving
+	}
+	return p.Memory() + arriving
+}
+
+// stateBytes is about the size of the largest message: a server's model and optimizer.
+func (p *Plan) stateBytes() float64 {
+	return 4 * float64(p.Model.Size()+optimizer(p.Config).Vectors()*p.Model.Trainable())
+}
+
+// checkStarter checks what a cluster asks of the process that starts it.
+func (p *Plan) checkStarter(memory uint64) error {
+	const headers = 1 << 20
+	if bytes := p.stateBytes(); bytes+headers > cluster.MaxMessage {
+		return fmt.Errorf("cluster.workers: a model and its optimizer's state take %s, and a message holds at most %s; use a smaller model, or no cluster",
+			humanize.IBytes(uint64(bytes)), humanize.IBytes(cluster.MaxMessage))
+	}
+	if need := uint64(programBytes + garbage*4*float64(p.Model.Size())*float64(p.servers())); p.Config.Algorithm.Gossip() && need > memory {
+		return fmt.Errorf("servers: measuring their consensus needs about %s of memory where the run is started, and this machine has %s; start it from a larger one",
+			humanize.Bytes(need), humanize.Bytes(memory))
+	}
+	return nil
+}

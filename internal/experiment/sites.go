@@ -1,0 +1,94 @@
+package experiment
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// ServerNames gives each shard's site, or else its server's label in the graph's file, or nil.
+func (p *Plan) ServerNames() []string {
+	if p.Config.Partition.Name == "site" {
+		return p.sitesOf(p.Shards)
+	}
+	if p.Graph != nil {
+		return p.Graph.Labels()
+	}
+	return nil
+}
+
+func (p *Plan) sitesOf(shards [][]int32) []string {
+	sites := make([]string, len(shards))
+	for i, shard := range shards {
+		sites[i] = p.Data.Train.Sites()[p.Data.Train.Site(int(shard[0]))]
+	}
+	return sites
+}
+
+// seatSites puts each site's shard on the node of the graph's file that has its
+// name. A graph of the servers 0 to N−1 takes the sites in their own order.
+func (p *Plan) seatSites(shards [][]int32) ([][]int32, error) {
+	if p.Config.Partition.Name != "site" || p.Graph == nil {
+		return shards, nil
+	}
+	labels, sites := p.Graph.Labels(), p.sitesOf(shards)
+	places := map[string]int{}
+	for i, site := range sites {
+		places[nameKey(site)] = i
+	}
+	var seated [][]int32
+	var strangers []string
+	for _, label := range labels {
+		if i, known := places[nameKey(label)]; known {
+			seated = append(seated, shards[i])
+			delete(places, nameKey(label))
+		} else {
+			strangers = append(strangers, label)
+		}
+	}
+	switch {
+	case len(strangers) == 0 && len(seated) == len(shards):
+		return seated, nil
+	case p.Graph.Len() == len(shards) && countsFromZero(labels):
+		p.Notes = append(p.Notes, "the graph's servers are numbers, so the sites take them in order from 0: "+someOf(sites))
+		return shards, nil
+	}
+	unseated := slices.DeleteFunc(sites, func(site string) bool { _, left := places[nameKey(site)]; return !left })
+	return nil, fmt.Errorf("topology.path: %s must name the %d sites that have training rows, or number them from 0; only in the graph: %s; only in the data: %s",
+		p.Config.Topology.Path, len(shards), someOf(strangers), someOf(unseated))
+}
+
+// nameKey is the same for the spellings that the two files' readers take as one name.
+func nameKey(name string) string {
+	if number, err := strconv.ParseFloat(name, 64); err == nil && number == float64(int32(number)) {
+		return strconv.Itoa(int(number))
+	}
+	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), " "))
+}
+
+func countsFromZero(labels []string) bool {
+	for i, label := range labels {
+		if label != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
+}
+
+func someOf(names []string) string {
+	const most = 6
+	if len(names) == 0 {
+		return "none"
+	}
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.40q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}
