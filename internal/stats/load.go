@@ -25,14 +25,8 @@ func Load(dirs ...string) (*Study, error) {
 	s := &Study{Name: "Comparison"}
 	var sweep runfolder.Sweep
 	var keys []string
-	var seen []os.FileInfo
-	for _, dir := range dirs {
-		if info, err := os.Stat(dir); err == nil {
-			if slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
-				continue
-			}
-			seen = append(seen, info)
-		}
+	s.Dirs = distinctFolders(dirs)
+	for _, dir := range s.Dirs {
 		var err error
 		if sweep, err = s.add(dir); err != nil {
 			return nil, err
@@ -58,9 +52,21 @@ func Load(dirs ...string) (*Study, error) {
 	return s, nil
 }
 
+func distinctFolders(dirs []string) []string {
+	var seen []os.FileInfo
+	return slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
+		info, err := os.Stat(dir)
+		if err != nil {
+			return false
+		}
+		again := slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) })
+		seen = append(seen, info)
+		return again
+	})
+}
+
 // add reads one folder's runs, and returns its manifest if it is a sweep.
 func (s *Study) add(dir string) (runfolder.Sweep, error) {
-	s.Dirs = append(s.Dirs, dir)
 	if !runfolder.IsSweep(dir) {
 		r, err := loadRun(dir)
 		s.Runs = append(s.Runs, r)
@@ -77,12 +83,21 @@ func (s *Study) add(dir string) (runfolder.Sweep, error) {
 			maps.Copy(shared, runs[i].settings)
 		}
 	}
+	// Folders may word one setting in different ways, so between them the resolved config counts.
+	several := len(s.Dirs) > 1
+	for i, axis := range sweep.Axes {
+		if several && slices.ContainsFunc(runs, func(r *Run) bool { return r.Setting(axis.Key+".name") != unset }) {
+			sweep.Axes[i].Key += ".name"
+		}
+	}
 	for i, r := range runs {
 		if r.settings == nil {
 			r.settings = maps.Clone(shared)
 		}
 		for axis, value := range sweep.Runs[i].Values {
-			r.settings[sweep.Axes[axis].Key] = value
+			if key := sweep.Axes[axis].Key; !several || r.Config == nil || r.Setting(key) == unset {
+				r.settings[key] = value
+			}
 		}
 		r.noteSettings()
 	}

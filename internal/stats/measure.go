@@ -141,7 +141,7 @@ func (s *Study) UnevenRounds() bool {
 				}
 			}
 		}
-		if len(facet.Groups) > 1 && most > 1.25*least {
+		if len(facet.Groups) > 1 && most > clearlyMore*least {
 			return true
 		}
 	}

@@ -204,3 +204,56 @@ func TestScoresGiveTheLastTrainingAccuracy(t *testing.T) {
 		t.Errorf("got the columns %v and the row %v", scores.Columns, scores.Rows[0])
 	}
 }
+
+func TestABaselineOnAKeyWithOneValueComparesNothing(t *testing.T) {
+	s := load(t, runtest.Sweep(t, runfolder.Sweep{
+		Axes:     []runfolder.Axis{{Key: "algorithm.name", Values: []string{"simple"}}, {Key: "topology", Values: []string{"ring", "line"}}},
+		Baseline: map[string]string{"algorithm.name": "simple"},
+	}, func([]int) *runtest.Run { return new(runtest.Done(1, "", 0.5)) }))
+	if len(s.Tables()) == 0 || s.Method != 0 || s.Groups[0].Baseline != nil {
+		t.Errorf("the method is axis %d, and the baseline %v", s.Method, s.Groups[0].Baseline)
+	}
+}
+
+func TestUnlikeTrainingIsWarnedOfAtTheRoundThatIsMeasured(t *testing.T) {
+	s := load(t, runtest.Sweep(t, runfolder.Sweep{
+		Axes:     []runfolder.Axis{{Key: "cases", Values: []string{"simple", "afl"}}},
+		Baseline: map[string]string{"cases": "simple"},
+	}, func(at []int) *runtest.Run {
+		run := runtest.Done(1, "", slices.Repeat([]float64{0.5}, 1+at[0])...)
+		for i := range run.Rounds {
+			run.Rounds[i].SamplesTrained = int64(100 * (i + 1) / (1 + at[0]))
+		}
+		return &run
+	}))
+	if len(s.Warnings) > 0 {
+		t.Errorf("both end with 100 samples, yet: %q", s.Warnings)
+	}
+	if err := s.AtRound(1); err != nil || !strings.Contains(strings.Join(s.Warnings, ""), "afl (0.5 times)") {
+		t.Errorf("got %v and %q", err, s.Warnings)
+	}
+}
+
+func TestFoldersAgreeOnASettingHoweverTheyWordIt(t *testing.T) {
+	sweep := func(seed int, algorithmKey, rate string) string {
+		names := []string{"simple", "fedavg"}
+		return runtest.Sweep(t, runfolder.Sweep{
+			Axes: []runfolder.Axis{{Key: algorithmKey, Values: names}, {Key: "train.learning_rate", Values: []string{rate}}},
+		}, func(at []int) *runtest.Run {
+			return new(runtest.Done(seed, "algorithm: {name: "+names[at[0]]+"}\ntrain: {learning_rate: 0.001}", 0.5))
+		})
+	}
+	s := load(t, sweep(1, "algorithm", "1e-3"), sweep(2, "algorithm.name", "0.001"))
+	if !slices.Equal(s.keys(), []string{"algorithm.name"}) || len(s.Groups) != 2 || len(s.Groups[0].Runs) != 2 {
+		t.Errorf("got the axes %v and %d groups", s.Axes, len(s.Groups))
+	}
+}
+
+func TestScoresNameThePositiveClass(t *testing.T) {
+	run := runtest.Done(1, "", 0.5)
+	run.Summary.PositiveClass = "normal"
+	tables := load(t, run.Write(t, t.TempDir())).Tables()
+	if !slices.ContainsFunc(tables, func(table Table) bool { return strings.Contains(table.Note, `"normal" as the positive`) }) {
+		t.Error("no table names it")
+	}
+}

@@ -46,7 +46,7 @@ type Run struct {
 	Target float64 // eval.target, or 0
 	Length int     // the rounds that it was asked for
 
-	settings map[string]string // by dotted key; a sweep's own wording of a value wins
+	settings map[string]string // by dotted key; in one sweep, its own wording of a value wins
 }
 
 // Group is the runs that differ only in their seed.
@@ -134,7 +134,8 @@ func (s *Study) AtRound(round int) error {
 		return fmt.Errorf("no run was tested in round %d; the nearest tested rounds are %v", round, tested[max(0, at-2):min(len(tested), at+2)])
 	}
 	s.round = round
-	s.Warnings = slices.DeleteFunc(s.Warnings, func(w string) bool { return strings.HasPrefix(w, lengthsDiffer) })
+	s.unwarn(lengthsDiffer)
+	s.warnTraining()
 	return nil
 }
 
@@ -162,6 +163,7 @@ func (s *Study) SetBaseline(name string) error {
 	}
 	s.baseline = name
 	s.compareWith(baseline)
+	s.warnTraining()
 	return nil
 }
 
@@ -170,6 +172,9 @@ var methodKeys = []string{"algorithm.name", "algorithm", "algorithm.defense", "c
 
 // compareWith points each group at the one that has baseline's values and is otherwise the same.
 func (s *Study) compareWith(baseline map[string]string) {
+	// A baseline on a key with one value leaves nothing to compare.
+	baseline = maps.Clone(baseline)
+	maps.DeleteFunc(baseline, func(key, _ string) bool { return !slices.Contains(s.keys(), key) })
 	s.Method = -1
 	for _, key := range slices.Concat(methodKeys, s.keys()) {
 		if _, named := baseline[key]; s.Method < 0 && (named || len(baseline) == 0) {

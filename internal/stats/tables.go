@@ -107,7 +107,7 @@ func (s *Study) Tables() []Table {
 		s.results(s.Final(ValidationAccuracy), s.Final(TestLoss)),
 		s.target(), s.grid(), s.differences(),
 		s.Means("scores", "Scores "+s.When(),
-			"Precision, recall and F1 are macro averages. Under gossip they cover the servers' own models, and the saved model is the mean of those.",
+			"Precision, recall and F1 are macro averages. Under gossip they cover the servers' own models, and the saved model is the mean of those."+s.positiveNote(),
 			s.Scores()...),
 		s.Means("costs", "Costs "+s.When(),
 			"Compute is summed over cores, and leaves out testing. Build time is the wall time of training, and classification time that of one model over the test set. Real times compare fairly only between runs that had the machine to themselves.",
@@ -115,6 +115,19 @@ func (s *Study) Tables() []Table {
 		s.sites(),
 	}
 	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
+}
+
+func (s *Study) positiveNote() string {
+	classes := slices.DeleteFunc(distinct(s.Runs, func(r *Run) string {
+		if r.Summary == nil || r.Summary.PositiveClass == "" {
+			return ""
+		}
+		return fmt.Sprintf("%q", r.Summary.PositiveClass)
+	}), func(class string) bool { return class == "" })
+	if len(classes) == 0 {
+		return ""
+	}
+	return " AUPRC takes " + shortList(classes) + " as the positive class."
 }
 
 // Means tabulates measures by group.

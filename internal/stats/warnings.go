@@ -1,0 +1,102 @@
+package stats
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (s *Study) warnf(format string, args ...any) {
+	s.Warnings = append(s.Warnings, Printable(fmt.Sprintf(format, args...)))
+}
+
+const (
+	lengthsDiffer   = "The runs have different lengths"
+	trainingDiffers = "The methods did not train alike"
+	// clearlyMore is the ratio above which two counts of samples trained are not alike.
+	clearlyMore = 1.25
+)
+
+func (s *Study) unwarn(prefix string) {
+	s.Warnings = slices.DeleteFunc(s.Warnings, func(w string) bool { return strings.HasPrefix(w, prefix) })
+}
+
+// warnTraining names the groups that trained clearly more or less than their baselines, by the round that is measured.
+func (s *Study) warnTraining() {
+	s.unwarn(trainingDiffers)
+	samples := s.Final(SamplesTrained)
+	var unlike []string
+	for _, g := range s.Groups {
+		if g.Baseline == nil {
+			continue
+		}
+		if ratio := g.Mean(samples).Mean / g.Baseline.Mean(samples).Mean; ratio > clearlyMore || ratio < 1/clearlyMore {
+			unlike = append(unlike, fmt.Sprintf("%s (%.2g times)", s.Label(g.Values), ratio))
+		}
+	}
+	if len(unlike) > 0 {
+		s.warnf("%s: the samples trained differ from the baseline's for %s.", trainingDiffers, shortList(unlike))
+	}
+}
+
+// warn names what makes the comparison less than fair.
+func (s *Study) warn() {
+	started := s.started()
+	several := len(s.Dirs) > 1
+	if several && !s.sameData() {
+		s.warnData(started)
+	}
+	seeds := map[string]bool{}
+	var uneven bool
+	length := func(r *Run) string { return r.Setting("rounds") }
+	for _, g := range s.Groups {
+		seeds["{"+strings.Join(slices.Sorted(slices.Values(distinct(g.Runs, seedOf))), ", ")+"}"] = true
+		uneven = uneven || len(distinct(startedOf(g.Runs), length)) > 1
+	}
+	if len(seeds) > 1 {
+		s.warnf("The seeds differ: %s. Differences from the baseline use only the seeds that both sides have.", shortList(slices.Sorted(maps.Keys(seeds))))
+	}
+	if lengths := distinct(started, length); uneven || several && len(lengths) > 1 {
+		s.warnf("%s (%s rounds), and each is measured at its own end. `sim report --round N` measures all at one round.", lengthsDiffer, shortList(lengths))
+	}
+	s.warnTraining()
+	summed := slices.DeleteFunc(started, func(r *Run) bool { return r.Summary == nil })
+	if versions := distinct(summed, func(r *Run) string { return strconv.Itoa(r.Summary.NumericsVersion) }); len(versions) > 1 {
+		s.warnf("The runs have different numerics versions (%s), so equal configs need not give equal bits.", shortList(versions))
+	}
+}
+
+func seedOf(r *Run) string   { return r.Seed }
+func digestOf(r *Run) string { return r.Setup.DataDigest }
+
+func startedOf(runs []*Run) []*Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.Config == nil })
+}
+
+func (s *Study) started() []*Run { return startedOf(s.Runs) }
+
+func (s *Study) sameData() bool { return len(distinct(s.started(), digestOf)) <= 1 }
+
+func (s *Study) warnData(started []*Run) {
+	var sets []string
+	for _, digest := range distinct(started, digestOf) {
+		r := started[slices.IndexFunc(started, func(r *Run) bool { return digestOf(r) == digest })]
+		sets = append(sets, fmt.Sprintf("%s (%.8s) in %s", r.Setting("data.name"), digest, r.Dir))
+	}
+	bySeed := distinct(started, func(r *Run) string { return identity([]string{r.Seed, digestOf(r)}) })
+	consequence := "Their scores are not on the same samples."
+	if len(bySeed) == len(distinct(started, seedOf)) {
+		consequence = "That is expected only where the seed draws the test or validation split."
+	}
+	s.warnf("The data differ: %s. %s", shortList(sets), consequence)
+}
+
+func shortList(items []string) string {
+	const most = 6
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
