@@ -15,6 +15,8 @@
 // bounds how far they run ahead and collects their reports.
 //
 // Programs start runs through package starling, which assembles these parts.
+// This package is here to be read: its names are exported for that assembly, and
+// may change in any release.
 package actors
 
 //go:generate protoc --go_out=.. --go_opt=module=github.com/starling-fl/starling messages.proto

@@ -133,7 +133,7 @@ func (l layout) check(spaced bool) error {
 	for _, r := range l.edges {
 		switch {
 		case r.field(l.columns[0]) == "" || r.field(l.columns[1]) == "":
-			return fmt.Errorf("line %d: an edge needs two labels, separated as on the other lines, but this has %.60q",
+			return fmt.Errorf("line %d: an edge needs two labels, separated as on the other lines, but this has %.60q; if it is a header, name the two columns source and target",
 				r.line, strings.TrimSpace(strings.Join(r.fields, " ")))
 		case !spaced && len(r.fields) <= l.width:
 			// A header accounts for further columns, filled or not.

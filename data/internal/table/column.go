@@ -200,7 +200,7 @@ func (c *column) settle() error {
 	switch {
 	case c.declared || c.role == siteRole:
 	case c.kind == numbers && c.texts > 0:
-		return fmt.Errorf("line %d: %q is not a number, but column %q holds numbers; correct it, or %s", c.text.line, c.text.text, c.name, declare)
+		return fmt.Errorf("line %d: %q is not a number, but column %q holds numbers; correct it, write a gap as NA or an empty cell, or %s", c.text.line, c.text.text, c.name, declare)
 	case c.dressed.found():
 		return fmt.Errorf("line %d: column %q: write %q as a plain number, with no unit or thousands separator, or %s", c.dressed.line, c.name, c.dressed.text, declare)
 	case c.kind == categories && c.numbers > 0:

@@ -198,6 +198,11 @@ func (r *reader) readFile(ctx context.Context, l *layout) error {
 }
 
 func (r *reader) add(record []string, line int) error {
+	// The label comes first: a row without one, such as a total, is not cured by filling its gaps.
+	label, err := r.label.readName(record, line)
+	if err != nil {
+		return err
+	}
 	for _, c := range r.features {
 		value, err := c.read(record, line)
 		if err != nil {
@@ -207,10 +212,6 @@ func (r *reader) add(record []string, line int) error {
 			return fmt.Errorf("column %q has a gap (%q); fill it, add the column to data.drop, or set data.impute: median", c.name, record[c.field])
 		}
 		r.Values = append(r.Values, float32(value))
-	}
-	label, err := r.label.readName(record, line)
-	if err != nil {
-		return err
 	}
 	r.Labels = append(r.Labels, label)
 	if r.site != nil {
