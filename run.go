@@ -48,11 +48,7 @@ func Run(ctx context.Context, configFile string, options Options) (Result, error
 	if err != nil {
 		return Result{}, c.Locate(err)
 	}
-	notes := plan.Notes
-	if unused := c.Unused(); len(unused) > 0 {
-		notes = append([]string{"this run has no use for " + strings.Join(unused, ", ")}, notes...)
-	}
-	for _, note := range notes {
+	for _, note := range append(c.Notes(), plan.Notes...) {
 		_, _ = fmt.Fprintln(cmp.Or(options.Log, io.Discard), "note:", note) // a run outlives its log
 	}
 	if err := experiment.CheckWorkers(ctx, env.Registry, plan.Config); err != nil {

@@ -57,7 +57,7 @@ func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
 	if err := job.CheckChanges(past.Config, c); err != nil {
 		return err
 	}
-	a.noteUnused(c.Unused(), "this run has no use for")
+	a.note(c.Notes()...)
 	if past.Ended(c) {
 		return a.alreadyEnded(dir, past)
 	}

@@ -35,7 +35,9 @@ func (a *app) load(ctx context.Context, flags runFlags) (checked, error) {
 		if err := config.Invalid(problems, err); err != nil {
 			return checked{}, err
 		}
-		a.noteUnused(s.Unused, "no run of this sweep has a use for")
+		if len(s.Unused) > 0 {
+			a.note("no run of this sweep has a use for " + strings.Join(s.Unused, ", "))
+		}
 		a.note(s.Notes...)
 		return checked{sweep: s}, nil
 	}
@@ -43,15 +45,9 @@ func (a *app) load(ctx context.Context, flags runFlags) (checked, error) {
 	if err := config.Invalid(problems, c.Locate(err)); err != nil {
 		return checked{}, err
 	}
-	a.noteUnused(c.Unused(), "this run has no use for")
+	a.note(c.Notes()...)
 	a.note(plan.Notes...)
 	return checked{plan: plan}, nil
-}
-
-func (a *app) noteUnused(keys []string, lead string) {
-	if len(keys) > 0 {
-		a.note(lead + " " + strings.Join(keys, ", "))
-	}
 }
 
 func (a *app) run(ctx context.Context, flags runFlags) error {

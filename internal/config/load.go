@@ -194,3 +194,11 @@ func detach(v reflect.Value) {
 		}
 	}
 }
+
+// Notes tells the user of the keys that are [Config.Unused], if there are any.
+func (c *Config) Notes() []string {
+	if len(c.unused) == 0 {
+		return nil
+	}
+	return []string{"this run has no use for " + strings.Join(c.unused, ", ")}
+}

@@ -1,12 +1,15 @@
 package experiment
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // ServerNames gives each shard's site, or else its server's label in the graph's file, or nil.
@@ -79,16 +82,9 @@ func countsFromZero(labels []string) bool {
 }
 
 func someOf(names []string) string {
-	const most = 6
-	if len(names) == 0 {
-		return "none"
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%.40q", name)
 	}
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("%.40q", name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
+	return cmp.Or(phrase.List(quoted), "none")
 }

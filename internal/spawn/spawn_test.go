@@ -2,17 +2,17 @@ package spawn_test
 
 import (
 	"errors"
-	"log/slog"
 	"sync"
 	"testing"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/internal/spawn"
 )
 
 func newSystem(t *testing.T) *actor.ActorSystem {
-	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	system := actors.NewSystem()
 	t.Cleanup(system.Shutdown)
 	return system
 }

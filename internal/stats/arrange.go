@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // tellingKeys make the best labels, so they are the first to become axes.
@@ -40,7 +42,7 @@ func (s *Study) arrangeFolders(sweepKeys []string) {
 		}
 	}
 	if len(hidden) > 0 {
-		s.warnf("The runs also differ in %s, which their labels do not show.", shortList(hidden))
+		s.warnf("The runs also differ in %s, which their labels do not show.", phrase.List(hidden))
 	}
 	s.group(s.separateRepeats(keys))
 	s.compareWith(nil)

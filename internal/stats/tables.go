@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/starling-fl/starling/internal/phrase"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
@@ -118,16 +119,18 @@ func (s *Study) Tables() []Table {
 }
 
 func (s *Study) positiveNote() string {
-	classes := slices.DeleteFunc(distinct(s.Runs, func(r *Run) string {
-		if r.Summary == nil || r.Summary.PositiveClass == "" {
-			return ""
+	var classes []string
+	for _, r := range s.Runs {
+		if r.Summary != nil && r.Summary.PositiveClass != "" {
+			if class := fmt.Sprintf("%q", r.Summary.PositiveClass); !slices.Contains(classes, class) {
+				classes = append(classes, class)
+			}
 		}
-		return fmt.Sprintf("%q", r.Summary.PositiveClass)
-	}), func(class string) bool { return class == "" })
+	}
 	if len(classes) == 0 {
 		return ""
 	}
-	return " AUPRC takes " + shortList(classes) + " as the positive class."
+	return " AUPRC takes " + phrase.List(classes) + " as the positive class."
 }
 
 // Means tabulates measures by group.

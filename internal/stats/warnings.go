@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 func (s *Study) warnf(format string, args ...any) {
@@ -37,7 +39,7 @@ func (s *Study) warnTraining() {
 		}
 	}
 	if len(unlike) > 0 {
-		s.warnf("%s: the samples trained differ from the baseline's for %s.", trainingDiffers, shortList(unlike))
+		s.warnf("%s: the samples trained differ from the baseline's for %s.", trainingDiffers, phrase.List(unlike))
 	}
 }
 
@@ -56,15 +58,15 @@ func (s *Study) warn() {
 		uneven = uneven || len(distinct(startedOf(g.Runs), length)) > 1
 	}
 	if len(seeds) > 1 {
-		s.warnf("The seeds differ: %s. Differences from the baseline use only the seeds that both sides have.", shortList(slices.Sorted(maps.Keys(seeds))))
+		s.warnf("The seeds differ: %s. Differences from the baseline use only the seeds that both sides have.", phrase.List(slices.Sorted(maps.Keys(seeds))))
 	}
 	if lengths := distinct(started, length); uneven || several && len(lengths) > 1 {
-		s.warnf("%s (%s rounds), and each is measured at its own end. `sim report --round N` measures all at one round.", lengthsDiffer, shortList(lengths))
+		s.warnf("%s (%s rounds), and each is measured at its own end. `sim report --round N` measures all at one round.", lengthsDiffer, phrase.List(lengths))
 	}
 	s.warnTraining()
 	summed := slices.DeleteFunc(started, func(r *Run) bool { return r.Summary == nil })
 	if versions := distinct(summed, func(r *Run) string { return strconv.Itoa(r.Summary.NumericsVersion) }); len(versions) > 1 {
-		s.warnf("The runs have different numerics versions (%s), so equal configs need not give equal bits.", shortList(versions))
+		s.warnf("The runs have different numerics versions (%s), so equal configs need not give equal bits.", phrase.List(versions))
 	}
 }
 
@@ -90,13 +92,5 @@ func (s *Study) warnData(started []*Run) {
 	if len(bySeed) == len(distinct(started, seedOf)) {
 		consequence = "That is expected only where the seed draws the test or validation split."
 	}
-	s.warnf("The data differ: %s. %s", shortList(sets), consequence)
-}
-
-func shortList(items []string) string {
-	const most = 6
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
+	s.warnf("The data differ: %s. %s", phrase.List(sets), consequence)
 }
