@@ -6,8 +6,12 @@ import (
 	"github.com/starling-fl/starling/data"
 )
 
-// BenchmarkModels trains with Adam at batch 16, and evaluates, on noise.
-func BenchmarkModels(b *testing.B) {
+func BenchmarkModels(b *testing.B) { benchmarkModels(b, cpuEngine) }
+
+func BenchmarkCUDA(b *testing.B) { benchmarkModels(b, cudaEngine) }
+
+// benchmarkModels trains with Adam at batch 16, and evaluates, on noise.
+func benchmarkModels(b *testing.B, engine func(testing.TB, *Model) *Engine) {
 	const samples = 256
 	for _, c := range []struct {
 		name    string
@@ -21,7 +25,7 @@ func BenchmarkModels(b *testing.B) {
 		{"resnet56", ResNet(56), cifarShape},
 	} {
 		m := need(New(c.network, c.input, 10))(b)
-		e, params, state := cpuEngine(b, m), m.Init(seeded(1)), OptimizerState{}
+		e, params, state := engine(b, m), m.Init(seeded(1)), OptimizerState{}
 		training := oneEpoch(noiseSet(b, c.input, 10, samples), 16)
 		training.Rate = 1e-4
 		measure := func(phase string, work func(*testing.B) (Score, error)) {

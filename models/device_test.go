@@ -13,12 +13,12 @@ import (
 )
 
 // GoMLX's pure-Go backend stands in for a GPU. It cannot differentiate a convolution.
-func deviceEngine(t *testing.T, m *Model) *Engine {
+func deviceEngine(t testing.TB, m *Model) *Engine {
 	t.Helper()
 	return engineOn(t, m, need(simplego.New(""))(t))
 }
 
-func engineOn(t *testing.T, m *Model, backend backends.Backend) *Engine {
+func engineOn(t testing.TB, m *Model, backend backends.Backend) *Engine {
 	runner := newDeviceRunner(m, backend)
 	e := &Engine{m, runner}
 	t.Cleanup(func() {
@@ -44,7 +44,9 @@ func TestDeviceMatchesPyTorch(t *testing.T) {
 	}
 }
 
-func TestDeviceMatchesCPUOverRounds(t *testing.T) {
+func TestDeviceMatchesCPUOverRounds(t *testing.T) { matchCPUOverRounds(t, deviceEngine) }
+
+func matchCPUOverRounds(t *testing.T, engine func(testing.TB, *Model) *Engine) {
 	withDropout := then(func(b *Builder, x *graph.Node) *graph.Node {
 		return b.Dropout(b.ReLU(b.Dense("hidden", b.Flatten(x), 8)), 0.3)
 	})
@@ -77,7 +79,7 @@ func TestDeviceMatchesCPUOverRounds(t *testing.T) {
 				}
 				return params, logits, trained, need(e.Evaluate(t.Context(), params, set, upTo(set.Len()), logits))(t)
 			}
-			params, logits, trained, evaluated := run(deviceEngine(t, m))
+			params, logits, trained, evaluated := run(engine(t, m))
 			wantParams, wantLogits, wantTrained, wantEvaluated := run(cpuEngine(t, m))
 			checkScore(t, "training", trained, wantTrained)
 			checkScore(t, "evaluation", evaluated, wantEvaluated)
