@@ -7,6 +7,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -72,7 +73,7 @@ func (s Server) passOn(next int) {
 }
 
 func (s Server) merge(before []float32, rate float64) {
-	s.compute("mix", func(context.Context, Worker) error {
+	s.compute("mix", func(context.Context, stage.Worker) error {
 		merged := make([]float32, len(before))
 		aggregation.Mean(merged, []aggregation.Peer{{Params: before}, {Params: s.params}}, []float64{1 - rate, rate})
 		s.params = merged

@@ -14,9 +14,8 @@
 // A [Host] holds the actors and the compute pool of one process. A [Monitor]
 // bounds how far they run ahead and collects their reports.
 //
-// Programs start runs through package starling, which assembles these parts.
-// This package is here to be read: its names are exported for that assembly, and
-// may change in any release.
+// Starting either takes types that are internal to this module, so programs
+// start runs through package starling, which assembles these parts.
 package actors
 
 //go:generate protoc --go_out=.. --go_opt=module=github.com/starling-fl/starling messages.proto

@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -9,7 +8,7 @@ import (
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/netsim"
 	"github.com/starling-fl/starling/internal/seed"
-	"github.com/starling-fl/starling/internal/wire"
+	"github.com/starling-fl/starling/internal/stage"
 )
 
 // Experiment is what the actors of a run share. Every host builds an equal
@@ -32,44 +31,17 @@ type Experiment struct {
 	ResetOptimizer bool
 	// Uniform makes every server count the same in a federated average.
 	Uniform bool
-	Rule    Named[aggregation.Weigher]
+	Rule    stage.Named[aggregation.Weigher]
 	// Mixer, if it has a New, takes the place of every weighted mean.
-	Mixer Named[aggregation.Mixer]
+	Mixer stage.Named[aggregation.Mixer]
 	// Guard, if set, screens the neighbours under gossip.
 	Guard   *aggregation.Guard
 	Network netsim.Network
 	// Intercept, if set, returns what stands between an actor and the network, or nil.
-	Intercept func(actor int) Interceptor
-	NewWorker func() (Worker, error)
+	Intercept func(actor int) stage.Interceptor
+	NewWorker func() (stage.Worker, error)
 	// TestParts is how many pieces of the test data can be scored side by side.
 	TestParts int
-}
-
-// Named makes one T for each actor that needs it. Name appears in errors.
-type Named[T any] struct {
-	Name string
-	New  func() (T, error)
-}
-
-// An Interceptor sees what an actor hears and may change what it sends. It is
-// how a simulated adversary misbehaves without the actor knowing.
-type Interceptor interface {
-	// Trains is told the model that the actor is about to train, which it must not change.
-	Trains(round int, params []float32)
-	Heard(mail []*wire.Mail)
-	// Rewrite returns parcels with the same headers. It must not change p's body.
-	Rewrite(p *wire.Parcel) []*wire.Parcel
-}
-
-// A Worker does the arithmetic that needs data. The pool has one for each core.
-type Worker interface {
-	// Train changes params and state by one server's local training.
-	Train(ctx context.Context, server, round, step int, params []float32, state *wire.Optimizer) (*wire.Score, error)
-	// Loss scores params on a server's shard.
-	Loss(ctx context.Context, server, round int, params []float32) (*wire.Score, error)
-	// Test scores params on one part of the test data.
-	Test(ctx context.Context, params []float32, part int, detail bool) (*wire.Scores, error)
-	Close()
 }
 
 // A Wiring is an algorithm: who is spawned, and who sends what to whom.

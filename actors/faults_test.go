@@ -14,6 +14,7 @@ import (
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/netsim"
 	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 	"github.com/starling-fl/starling/topology"
 )
@@ -168,7 +169,7 @@ func (f mixerFunc) Mix(dst []float32, n aggregation.Neighborhood) ([]aggregation
 }
 
 func mixingWith(e *Experiment, mixer mixerFunc) *Experiment {
-	e.Mixer = Named[aggregation.Mixer]{"toy-rule", func() (aggregation.Mixer, error) { return mixer, nil }}
+	e.Mixer = stage.Named[aggregation.Mixer]{Name: "toy-rule", New: func() (aggregation.Mixer, error) { return mixer, nil }}
 	return e
 }
 

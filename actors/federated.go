@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -47,7 +48,7 @@ const global = -1
 // initialise gives an actor that has no model yet the first one.
 func (n *node) initialise(owner int) {
 	if len(n.params) == 0 {
-		n.computeEach(1, func(context.Context, Worker, int) error {
+		n.computeEach(1, func(context.Context, stage.Worker, int) error {
 			n.params = n.exp.Init(owner)
 			return nil
 		})

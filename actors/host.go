@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/starling-fl/starling/internal/spawn"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -19,7 +20,7 @@ const pulseEvery = time.Second
 // A Host runs the actors of a run that live in this process, and their pool.
 type Host struct {
 	exp   *Experiment
-	place Placement
+	place stage.Placement
 	index int
 	root  *actor.RootContext
 
@@ -38,27 +39,27 @@ type Host struct {
 
 // StartHost spawns the actors that place puts on host number index, with a
 // pool of so many workers. They do nothing until a monitor allows a round.
-func StartHost(system *actor.ActorSystem, exp *Experiment, place Placement, index, workers int) (*Host, error) {
+func StartHost(system *actor.ActorSystem, exp *Experiment, place stage.Placement, index, workers int) (*Host, error) {
 	if place.Homes != nil && len(place.Homes) != exp.Actors() {
 		return nil, fmt.Errorf("the placement has %d actors, and the run %d", len(place.Homes), exp.Actors())
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	h := &Host{
 		exp: exp, place: place, index: index, root: system.Root, cancel: cancel,
-		locals: make([]*actor.PID, exp.Actors()), relays: place.relays(),
-		monitor: actor.NewPID(place.Monitor, place.monitorName()),
+		locals: make([]*actor.PID, exp.Actors()), relays: place.Relays(),
+		monitor: actor.NewPID(place.Monitor, place.MonitorName()),
 	}
 	h.pool = &pool{jobs: newQueue[job](), newWorker: exp.NewWorker, deliver: func(owner int, result finished) {
 		h.root.Send(h.locals[owner], result)
 	}}
 	for id := range h.locals {
-		if place.home(id) == index {
+		if place.Home(id) == index {
 			role := exp.Wiring.spawn(newNode(exp, id, h))
 			h.living.Add(1)
 			h.locals[id] = h.root.Spawn(actor.PropsFromProducer(func() actor.Actor { return role }))
 		}
 	}
-	relay, err := spawn.Named(system, place.relayName(), h.receive)
+	relay, err := spawn.Named(system, place.RelayName(), h.receive)
 	if err != nil {
 		h.Stop()
 		return nil, fmt.Errorf("starting run %s: %w", place.Run, err)
@@ -110,7 +111,7 @@ func (h *Host) stopped()                   { h.living.Done() }
 func (h *Host) post(p *wire.Parcel) {
 	away := map[int]*wire.Parcel{}
 	for _, header := range p.GetHeaders() {
-		home := h.place.home(int(header.GetTo()))
+		home := h.place.Home(int(header.GetTo()))
 		if home == h.index {
 			h.root.Send(h.locals[header.GetTo()], open(p, header))
 			continue

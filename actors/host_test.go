@@ -9,14 +9,16 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/starling-fl/starling/internal/spawn"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
 // hosted runs an experiment as real actors, and returns its monitor.
 func hosted(t *testing.T, e *Experiment, workers int) *Monitor {
 	t.Helper()
-	system := NewSystem()
-	place := Placement{Run: "test", Monitor: system.Address(), Hosts: []string{system.Address()}}
+	system := spawn.NewSystem()
+	place := stage.Placement{Run: "test", Monitor: system.Address(), Hosts: []string{system.Address()}}
 	monitor, err := StartMonitor(system, e, place, time.Second)
 	if err != nil {
 		t.Fatal(err)
@@ -41,7 +43,7 @@ func (w hooked) Train(ctx context.Context, server, round, step int, params []flo
 }
 
 func beforeTraining(e *Experiment, hook func(server, round int)) *Experiment {
-	e.NewWorker = func() (Worker, error) { return hooked{toy{e.Shards}, hook}, nil }
+	e.NewWorker = func() (stage.Worker, error) { return hooked{toy{e.Shards}, hook}, nil }
 	return e
 }
 
@@ -93,7 +95,7 @@ func (blackHole) Rewrite(*wire.Parcel) []*wire.Parcel { return nil }
 
 func TestAStallEndsTheRun(t *testing.T) {
 	e := everyWiring["simple"](3)
-	e.Intercept = func(actor int) Interceptor {
+	e.Intercept = func(actor int) stage.Interceptor {
 		if actor == 2 {
 			return blackHole{}
 		}
@@ -106,14 +108,14 @@ func TestAStallEndsTheRun(t *testing.T) {
 }
 
 func TestAModelCrossesToAHostOnce(t *testing.T) {
-	system, crossed := NewSystem(), make(chan *wire.Parcel, 2)
+	system, crossed := spawn.NewSystem(), make(chan *wire.Parcel, 2)
 	relay := system.Root.Spawn(actor.PropsFromFunc(func(c actor.Context) {
 		if parcel, ok := c.Message().(*wire.Parcel); ok {
 			crossed <- parcel
 		}
 	}))
 	defer system.Root.Stop(relay)
-	h := &Host{root: system.Root, place: Placement{Homes: []int{0, 1, 1}}, relays: []*actor.PID{nil, relay}}
+	h := &Host{root: system.Root, place: stage.Placement{Homes: []int{0, 1, 1}}, relays: []*actor.PID{nil, relay}}
 	h.post(&wire.Parcel{Headers: []*wire.Header{{To: 1}, {To: 2}}, Body: wire.Params([]float32{1, 2, 3}, 2, 1)})
 	if parcel := <-crossed; len(parcel.GetHeaders()) != 2 || len(parcel.GetBody().GetParams().GetValues()) != 3 {
 		t.Errorf("the first parcel is %v, want one model for both neighbours", parcel)

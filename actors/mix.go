@@ -7,6 +7,7 @@ import (
 
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -58,7 +59,7 @@ func leaveOut(hood *aggregation.Neighborhood, id int) {
 // weigh runs on the pool, may leave peers out, and returns nil to give up.
 func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighborhood) ([]float64, error)) {
 	mixer := n.defense()
-	n.compute("mix", func(context.Context, Worker) error {
+	n.compute("mix", func(context.Context, stage.Worker) error {
 		mixed := make([]float32, n.exp.Size)
 		if mixer != nil {
 			var excluded []aggregation.Exclusion

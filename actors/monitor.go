@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/starling-fl/starling/internal/spawn"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -25,7 +26,7 @@ const bytesInFlight = 256 << 20
 // It takes no part in the maths. One goroutine calls its methods, except Pulses.
 type Monitor struct {
 	exp    *Experiment
-	place  Placement
+	place  stage.Placement
 	root   *actor.RootContext
 	self   *actor.PID
 	relays []*actor.PID
@@ -46,14 +47,14 @@ type Monitor struct {
 
 // StartMonitor spawns the monitor of a run. A run in which no actor does
 // anything for as long as patience ends with an error that says who is waiting.
-func StartMonitor(system *actor.ActorSystem, exp *Experiment, place Placement, patience time.Duration) (*Monitor, error) {
+func StartMonitor(system *actor.ActorSystem, exp *Experiment, place stage.Placement, patience time.Duration) (*Monitor, error) {
 	m := &Monitor{
-		exp: exp, place: place, root: system.Root, relays: place.relays(), patience: patience,
+		exp: exp, place: place, root: system.Root, relays: place.Relays(), patience: patience,
 		inbox: newQueue[proto.Message](), early: map[int][]*wire.Report{}, owing: map[int]map[int]bool{},
 		pulses: make([]*wire.Pulse, len(place.Hosts)),
 	}
 	var err error
-	if m.self, err = spawn.Named(system, place.monitorName(), m.receive); err != nil {
+	if m.self, err = spawn.Named(system, place.MonitorName(), m.receive); err != nil {
 		return nil, fmt.Errorf("starting run %s: %w", place.Run, err)
 	}
 	return m, nil
@@ -89,7 +90,7 @@ func (m *Monitor) Restore(ctx context.Context, state *wire.State) error {
 		return fmt.Errorf("the checkpoint holds actor %d, and this run has %d", id, m.exp.Actors())
 	}
 	size := proto.Size(state)
-	m.root.Send(m.relays[m.place.home(id)], state)
+	m.root.Send(m.relays[m.place.Home(id)], state)
 	if m.restored += size; m.restored < bytesInFlight {
 		return nil
 	}
@@ -197,7 +198,7 @@ func (m *Monitor) blame(id int, malformed error) error {
 func (m *Monitor) order(task wire.Task, round int, ids []int) {
 	byHost := make([][]int32, len(m.relays))
 	for _, id := range ids {
-		home := m.place.home(id)
+		home := m.place.Home(id)
 		byHost[home] = append(byHost[home], int32(id))
 	}
 	for host, actors := range byHost {

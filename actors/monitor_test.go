@@ -9,14 +9,16 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/starling-fl/starling/internal/spawn"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
 // unanswered is a monitor of two servers that hears only the given messages.
 func unanswered(t *testing.T, messages ...proto.Message) *Monitor {
 	t.Helper()
-	system := NewSystem()
-	place := Placement{Run: "test", Monitor: system.Address(), Hosts: []string{system.Address()}}
+	system := spawn.NewSystem()
+	place := stage.Placement{Run: "test", Monitor: system.Address(), Hosts: []string{system.Address()}}
 	e := equalShards(Gossip(nil, 1), 2)
 	e.Size, e.Trainable, e.TestParts = 3, 3, 1
 	m, err := StartMonitor(system, e, place, time.Second)

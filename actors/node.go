@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -31,7 +32,7 @@ type node struct {
 	out outside
 	// play is the actor's part in one round. The wiring sets it.
 	play        func()
-	interceptor Interceptor
+	interceptor stage.Interceptor
 	// trusting is set for an actor that hears no server, and so needs no defence.
 	trusting bool
 
@@ -168,7 +169,7 @@ func (n *node) show(task wire.Task) *wire.Model {
 		return model
 	}
 	model.Parts = make([]*wire.Scores, n.exp.TestParts)
-	model.Seconds = n.computeEach(len(model.Parts), func(ctx context.Context, w Worker, part int) (err error) {
+	model.Seconds = n.computeEach(len(model.Parts), func(ctx context.Context, w stage.Worker, part int) (err error) {
 		model.Parts[part], err = w.Test(ctx, n.params, part, task == wire.Task_TEST_IN_DETAIL)
 		return err
 	})
@@ -183,18 +184,18 @@ func (n *node) suspend(w wait) {
 
 // computeEach runs count jobs on the pool and returns the seconds that they
 // took. The order is suspended meanwhile, so the jobs may use its variables.
-func (n *node) computeEach(count int, work func(ctx context.Context, w Worker, i int) error) float64 {
+func (n *node) computeEach(count int, work func(ctx context.Context, w stage.Worker, i int) error) float64 {
 	n.jobs, n.busy = count, 0
 	for i := range count {
-		n.out.submit(job{owner: n.id, run: func(ctx context.Context, w Worker) error { return work(ctx, w, i) }})
+		n.out.submit(job{owner: n.id, run: func(ctx context.Context, w stage.Worker) error { return work(ctx, w, i) }})
 	}
 	n.suspend(wait{})
 	return n.busy.Seconds()
 }
 
 // compute runs one job on the pool, and books its time under a phase.
-func (n *node) compute(phase string, work func(ctx context.Context, w Worker) error) {
-	seconds := n.computeEach(1, func(ctx context.Context, w Worker, _ int) error { return work(ctx, w) })
+func (n *node) compute(phase string, work func(ctx context.Context, w stage.Worker) error) {
+	seconds := n.computeEach(1, func(ctx context.Context, w stage.Worker, _ int) error { return work(ctx, w) })
 	n.report.Seconds[phase] += seconds
 }
 

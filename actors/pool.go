@@ -6,12 +6,14 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"github.com/starling-fl/starling/internal/stage"
 )
 
 // A job is arithmetic that an actor hands to the pool.
 type job struct {
 	owner int
-	run   func(context.Context, Worker) error
+	run   func(context.Context, stage.Worker) error
 }
 
 // finished tells an actor that one of its jobs is done.
@@ -24,14 +26,14 @@ type finished struct {
 type pool struct {
 	jobs      *queue[job]
 	running   atomic.Int32
-	newWorker func() (Worker, error)
+	newWorker func() (stage.Worker, error)
 	deliver   func(owner int, result finished)
 }
 
 // work runs jobs until ctx ends. It makes its worker on the first, so a core
 // that gets none costs no memory.
 func (p *pool) work(ctx context.Context) {
-	var worker Worker
+	var worker stage.Worker
 	defer func() {
 		if worker != nil {
 			worker.Close()
@@ -55,7 +57,7 @@ func (p *pool) work(ctx context.Context) {
 	}
 }
 
-func (p *pool) run(ctx context.Context, j job, worker *Worker) (err error) {
+func (p *pool) run(ctx context.Context, j job, worker *stage.Worker) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v", cause)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -50,7 +51,7 @@ func (s Server) measureLosses(hood aggregation.Neighborhood) map[int]float64 {
 		return nil
 	}
 	scores := make([]*wire.Score, len(hood.Peers))
-	seconds := s.computeEach(len(scores), func(ctx context.Context, w Worker, i int) (err error) {
+	seconds := s.computeEach(len(scores), func(ctx context.Context, w stage.Worker, i int) (err error) {
 		if params := hood.Peers[i].Params; kernel.AllFinite(params) { // else no score, whose loss is NaN
 			scores[i], err = w.Loss(ctx, s.id, s.round, params)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -28,7 +29,7 @@ func (s Server) train(step int) bool {
 		s.interceptor.Trains(s.round, s.params)
 	}
 	trained := false
-	s.compute("train", func(ctx context.Context, w Worker) error {
+	s.compute("train", func(ctx context.Context, w stage.Worker) error {
 		params := slices.Clone(s.params) // others may still be reading the old vector
 		score, err := w.Train(ctx, s.id, s.round, step, params, s.optimizer)
 		if err != nil {

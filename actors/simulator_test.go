@@ -12,6 +12,7 @@ import (
 
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 	"github.com/starling-fl/starling/topology"
 )
@@ -60,10 +61,10 @@ func newToy(wiring Wiring, servers int, rule aggregation.Weigher) *Experiment {
 	e := &Experiment{
 		Seed: 1, Wiring: wiring, Shards: slices.Repeat([]int{30}, servers), Epochs: 1, Size: 3, Trainable: 3, TestParts: 1,
 		Init: func(int) []float32 { return make([]float32, 3) },
-		Rule: Named[aggregation.Weigher]{"toy-rule", func() (aggregation.Weigher, error) { return rule, nil }},
+		Rule: stage.Named[aggregation.Weigher]{Name: "toy-rule", New: func() (aggregation.Weigher, error) { return rule, nil }},
 	}
 	e.Network.Servers = servers
-	e.NewWorker = func() (Worker, error) { return toy{e.Shards}, nil }
+	e.NewWorker = func() (stage.Worker, error) { return toy{e.Shards}, nil }
 	return e
 }
 
@@ -113,7 +114,7 @@ func (s *simulation) post(p *wire.Parcel) {
 
 func (s *simulation) submit(j job) {
 	s.pending = append(s.pending, func() {
-		var worker Worker
+		var worker stage.Worker
 		err := (&pool{newWorker: s.exp.NewWorker}).run(context.Background(), j, &worker)
 		s.nodes[j.owner].handle(finished{err: err})
 	})

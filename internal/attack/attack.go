@@ -13,10 +13,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/exact"
 	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -34,7 +34,7 @@ type method struct {
 	// scores is whether it falsifies losses or centralities.
 	scores bool
 	// tamper makes what stands between one server and the network.
-	tamper func(Settings) actors.Interceptor
+	tamper func(Settings) stage.Interceptor
 }
 
 func all(float64) float64 { return 1 }
@@ -55,7 +55,7 @@ var methods = map[string]method{
 	"label-flip":         {usual: 1, share: "labels", flips: func(share float64) float64 { return share }},
 	"inflate-centrality": {usual: huge, scores: true, flips: all, tamper: eachClaim(wire.Phase_CENTRALITY, wire.Centrality)},
 	"slander":            {usual: huge, scores: true, tamper: eachClaim(wire.Phase_LOSS, wire.Loss)},
-	"evade":              {usual: 2, scores: true, flips: all, tamper: func(s Settings) actors.Interceptor { return &evader{Settings: s} }},
+	"evade":              {usual: 2, scores: true, flips: all, tamper: func(s Settings) stage.Interceptor { return &evader{Settings: s} }},
 }
 
 // Names lists the attacks.
@@ -126,7 +126,7 @@ func (a Adversary) Poison(train *data.Set, shards [][]int32) *data.Set {
 }
 
 // Intercept returns what tampers with an actor's messages, or nil if nothing does.
-func (a Adversary) Intercept(actor int) actors.Interceptor {
+func (a Adversary) Intercept(actor int) stage.Interceptor {
 	if a.tamper == nil || !a.Includes(actor) {
 		return nil
 	}

@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -19,7 +19,7 @@ func adversary(name string, strength float64) Adversary {
 }
 
 // send passes a body from server 1 through the interceptor, and returns what servers 0 and 2 get.
-func send(t *testing.T, through actors.Interceptor, round int32, phase wire.Phase, body *wire.Body) [2]*wire.Body {
+func send(t *testing.T, through stage.Interceptor, round int32, phase wire.Phase, body *wire.Body) [2]*wire.Body {
 	t.Helper()
 	parcels := []*wire.Parcel{{Body: body, Headers: []*wire.Header{
 		{From: 1, To: 0, Round: round, Phase: phase}, {From: 1, To: 2, Round: round, Phase: phase},
@@ -39,7 +39,7 @@ func send(t *testing.T, through actors.Interceptor, round int32, phase wire.Phas
 	return got
 }
 
-func sendModel(t *testing.T, through actors.Interceptor, round int32, values []float32) []float32 {
+func sendModel(t *testing.T, through stage.Interceptor, round int32, values []float32) []float32 {
 	t.Helper()
 	own := slices.Clone(values)
 	model := send(t, through, round, wire.Phase_PARAMS, wire.Params(own, 2, 50))[1].GetParams()

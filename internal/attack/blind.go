@@ -3,7 +3,7 @@ package attack
 import (
 	"math/rand/v2"
 
-	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -26,8 +26,8 @@ func withBody(p *wire.Parcel, body *wire.Body) []*wire.Parcel {
 }
 
 // eachValue replaces each value of every model that a server sends.
-func eachValue(replace func(v float32, strength float64, rng *rand.Rand) float32) func(Settings) actors.Interceptor {
-	return func(s Settings) actors.Interceptor {
+func eachValue(replace func(v float32, strength float64, rng *rand.Rand) float32) func(Settings) stage.Interceptor {
+	return func(s Settings) stage.Interceptor {
 		return blind(func(h *wire.Header, sent *wire.Body) *wire.Body {
 			model := sent.GetParams()
 			if model == nil {
@@ -44,8 +44,8 @@ func eachValue(replace func(v float32, strength float64, rng *rand.Rand) float32
 }
 
 // eachClaim sends the strength in place of every number of one phase.
-func eachClaim(phase wire.Phase, claim func(float64) *wire.Body) func(Settings) actors.Interceptor {
-	return func(s Settings) actors.Interceptor {
+func eachClaim(phase wire.Phase, claim func(float64) *wire.Body) func(Settings) stage.Interceptor {
+	return func(s Settings) stage.Interceptor {
 		return blind(func(h *wire.Header, sent *wire.Body) *wire.Body {
 			if h.GetPhase() != phase {
 				return sent

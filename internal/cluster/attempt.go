@@ -11,9 +11,9 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -182,8 +182,8 @@ func (a *Attempt) Context() context.Context { return a.ctx }
 
 // Start sends each host its share, and returns when all their actors wait for
 // orders. homes gives each actor's index in Hosts.
-func (a *Attempt) Start(homes []int, share func(index int) Share) (actors.Placement, error) {
-	place := actors.Placement{Run: a.self.run, Monitor: a.address(), Homes: homes}
+func (a *Attempt) Start(homes []int, share func(index int) Share) (stage.Placement, error) {
+	place := stage.Placement{Run: a.self.run, Monitor: a.address(), Homes: homes}
 	ready := make(chan struct{})
 	go a.watch(ready)
 	numbers := make([]int32, len(homes))

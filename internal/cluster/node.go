@@ -19,7 +19,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
 
-	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/internal/spawn"
 )
 
 const (
@@ -64,7 +64,7 @@ func listen(address string, a access, admit func(context.Context, caller) (*sess
 	if !a.allows(at.IP) {
 		return nil, fmt.Errorf("%s %w", address, errExposed)
 	}
-	n = &node{access: a, system: actors.NewSystem(), admit: admit}
+	n = &node{access: a, system: spawn.NewSystem(), admit: admit}
 	n.remote = remote.NewRemote(n.system, n.configure(at))
 	defer func() {
 		if cause := recover(); cause != nil { // remote's way to say that it cannot listen

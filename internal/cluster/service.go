@@ -12,6 +12,7 @@ import (
 
 	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -121,8 +122,8 @@ func (s *service) meet() error {
 	return nil
 }
 
-func (s *service) placement(setup *wire.Setup) (place actors.Placement, index int, err error) {
-	place = actors.Placement{Run: s.self.run, Monitor: s.route(starter), Hosts: slices.Clone(setup.GetHosts())}
+func (s *service) placement(setup *wire.Setup) (place stage.Placement, index int, err error) {
+	place = stage.Placement{Run: s.self.run, Monitor: s.route(starter), Hosts: slices.Clone(setup.GetHosts())}
 	if index = slices.Index(place.Hosts, s.self.from); index < 0 {
 		return place, 0, errors.New("the placement leaves it out")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/starling-fl/starling/internal/attack"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/models"
 	"github.com/starling-fl/starling/topology"
 )
@@ -68,13 +69,13 @@ func (k *Kit) Assemble(r *Registry, model *models.Model) (*actors.Experiment, er
 		Size: model.Size(), Trainable: model.Trainable(), Init: k.firstWeights(model),
 		ResetOptimizer: c.Train.ResetOptimizer, Uniform: a.Weighting == "uniform",
 		Network: network(c, len(k.ShardSizes)), Intercept: adversary.Intercept,
-		NewWorker: func() (actors.Worker, error) { return newWorker(work, model) }, TestParts: len(work.parts),
+		NewWorker: func() (stage.Worker, error) { return newWorker(work, model) }, TestParts: len(work.parts),
 	}
-	e.Rule = actors.Named[aggregation.Weigher]{Name: a.Name, New: func() (aggregation.Weigher, error) {
+	e.Rule = stage.Named[aggregation.Weigher]{Name: a.Name, New: func() (aggregation.Weigher, error) {
 		return r.rules.build(a.Name, c, a.Options)
 	}}
 	if usesMixer(c) {
-		e.Mixer = actors.Named[aggregation.Mixer]{Name: a.Defense, New: func() (aggregation.Mixer, error) {
+		e.Mixer = stage.Named[aggregation.Mixer]{Name: a.Defense, New: func() (aggregation.Mixer, error) {
 			return r.mixers.build(a.Defense, c, a.DefenseOptions)
 		}}
 	}

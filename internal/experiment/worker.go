@@ -6,11 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/attack"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 	"github.com/starling-fl/starling/models"
 )
@@ -59,7 +59,7 @@ type worker struct {
 	engine *models.Engine
 }
 
-func newWorker(w *workload, model *models.Model) (actors.Worker, error) {
+func newWorker(w *workload, model *models.Model) (stage.Worker, error) {
 	engine, err := models.NewEngine(model, w.Config.Device)
 	return worker{w, engine}, err
 }

@@ -1,7 +1,22 @@
-// Package spawn starts actors that others may already be sending to.
+// Package spawn starts actor systems, and actors that others may already be sending to.
 package spawn
 
-import "github.com/asynkron/protoactor-go/actor"
+import (
+	"log/slog"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+)
+
+// NewSystem returns an actor system that logs nothing: failures reach the
+// monitor as messages, and protoactor would print a dead letter's whole model.
+func NewSystem() *actor.ActorSystem {
+	return actor.NewActorSystem(
+		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
+		// The throttle of that log keeps a goroutine alive for this long.
+		actor.WithDeadLetterThrottleInterval(time.Millisecond),
+	)
+}
 
 // Named starts an actor under a name, which is free again once it has stopped.
 //

@@ -7,12 +7,11 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/internal/spawn"
 )
 
 func newSystem(t *testing.T) *actor.ActorSystem {
-	system := actors.NewSystem()
+	system := spawn.NewSystem()
 	t.Cleanup(system.Shutdown)
 	return system
 }

@@ -1,0 +1,36 @@
+// Package stage is what a run sets up around its actors: where they live, who
+// does their arithmetic, and who stands between them and the network.
+package stage
+
+import (
+	"context"
+
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// Named makes one T for each actor that needs it. Name appears in errors.
+type Named[T any] struct {
+	Name string
+	New  func() (T, error)
+}
+
+// An Interceptor sees what an actor hears and may change what it sends. It is
+// how a simulated adversary misbehaves without the actor knowing.
+type Interceptor interface {
+	// Trains is told the model that the actor is about to train, which it must not change.
+	Trains(round int, params []float32)
+	Heard(mail []*wire.Mail)
+	// Rewrite returns parcels with the same headers. It must not change p's body.
+	Rewrite(p *wire.Parcel) []*wire.Parcel
+}
+
+// A Worker does the arithmetic that needs data. The pool has one for each core.
+type Worker interface {
+	// Train changes params and state by one server's local training.
+	Train(ctx context.Context, server, round, step int, params []float32, state *wire.Optimizer) (*wire.Score, error)
+	// Loss scores params on a server's shard.
+	Loss(ctx context.Context, server, round int, params []float32) (*wire.Score, error)
+	// Test scores params on one part of the test data.
+	Test(ctx context.Context, params []float32, part int, detail bool) (*wire.Scores, error)
+	Close()
+}
