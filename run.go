@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"strings"
 
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
@@ -59,8 +57,7 @@ func Run(ctx context.Context, configFile string, options Options) (Result, error
 		return Result{}, err
 	}
 	defer metrics.Close()
-	name := strings.TrimSuffix(filepath.Base(cmp.Or(configFile, "run")), filepath.Ext(configFile))
-	folder, err := plan.Create(options.Out, name)
+	folder, err := plan.Create(options.Out, job.Name(configFile))
 	if err != nil {
 		return Result{}, err
 	}

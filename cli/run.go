@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/starling-fl/starling/internal/config"
@@ -63,10 +62,7 @@ func (a *app) run(ctx context.Context, flags runFlags) error {
 		return err
 	}
 	defer metrics.Close()
-	name := "run"
-	if flags.config != "" {
-		name = strings.TrimSuffix(filepath.Base(flags.config), filepath.Ext(flags.config))
-	}
+	name := job.Name(flags.config)
 	if ready.sweep != nil {
 		if err := ready.sweep.Create(flags.out, name); err != nil {
 			return job.FolderError(err)

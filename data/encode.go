@@ -12,7 +12,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // An encoded set is a line of JSON, then in little-endian order the labels,
@@ -65,7 +65,7 @@ func (s *Set) Digest() string {
 func folded(names []string) []string {
 	out := make([]string, len(names))
 	for i, name := range names {
-		out[i] = table.Fold(name)
+		out[i] = phrase.Fold(name)
 	}
 	return out
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 var imageExtensions = []string{".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
@@ -89,7 +90,7 @@ func subfolders(dir string) (folders, files []string, err error) {
 	}
 	slices.SortFunc(folders, table.CompareNames)
 	for i := 1; i < len(folders); i++ {
-		if table.Fold(folders[i-1]) == table.Fold(folders[i]) {
+		if phrase.Fold(folders[i-1]) == phrase.Fold(folders[i]) {
 			return nil, nil, fmt.Errorf("%s: the folders %q and %q differ only in letter case; merge them or rename one", dir, folders[i-1], folders[i])
 		}
 	}

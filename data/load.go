@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/starling-fl/starling/data/internal/input"
-	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // The roles of a data set's splits, which index parts.sets.
@@ -200,7 +200,7 @@ func (p *parts) match(src Source) error {
 	train := p.sets[training]
 	labelOf := map[string]int32{}
 	for label, name := range train.classes {
-		labelOf[table.Fold(name)] = int32(label)
+		labelOf[phrase.Fold(name)] = int32(label)
 	}
 	paths := [...]string{src.Path, src.Test.Path, src.Validation.Path}
 	for role, s := range p.each {
@@ -221,7 +221,7 @@ func (p *parts) match(src Source) error {
 		matched.classes, matched.labels = train.classes, make([]int32, s.Len())
 		for i, label := range s.labels {
 			var known bool
-			if matched.labels[i], known = labelOf[table.Fold(s.classes[label])]; !known {
+			if matched.labels[i], known = labelOf[phrase.Fold(s.classes[label])]; !known {
 				return fmt.Errorf("%s: the %s class %q is not among the training classes: %s", where, roleNames[role], s.classes[label], input.List(train.classes))
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/starling-fl/starling/data/internal/input"
-	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 const defaultTestShare = 0.2
@@ -96,7 +96,7 @@ func (p *parts) holdOutSites(names []string) error {
 	for _, name := range names {
 		site := slices.Index(train.siteNames, name)
 		if site < 0 {
-			site = slices.IndexFunc(train.siteNames, func(s string) bool { return table.Fold(s) == table.Fold(name) })
+			site = slices.IndexFunc(train.siteNames, func(s string) bool { return phrase.Fold(s) == phrase.Fold(name) })
 		}
 		if site < 0 || len(samples[site]) == 0 {
 			problems = append(problems, fmt.Errorf("data.test_sites: no row of data.path has the site %q; the sites are %s", name, input.List(train.siteNames)))

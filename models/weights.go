@@ -13,6 +13,8 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/dtypes/bfloat16"
 	"github.com/nlpodyssey/safetensors"
 	"github.com/x448/float16"
+
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // fileSlack is how far a file may exceed the model's own size in float64. It is wide enough
@@ -123,16 +125,11 @@ func (m *Model) checkNames(file safetensors.SafeTensors) error {
 }
 
 func someNames(names []string) string {
-	const most = 3
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("tensor %.100q", name))
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("tensor %.100q", name)
 	}
-	list := strings.Join(quoted, ", ")
-	if len(names) > most {
-		list += fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	return list
+	return phrase.List(quoted)
 }
 
 var decoders = map[safetensors.DType]func([]byte) float32{

@@ -30,9 +30,9 @@ const (
 )
 
 // Estimate predicts the run's peak memory and wall time.
-func (p *Plan) Estimate() Estimate { return Estimate{p.Memory(), p.time()} }
+func (p *Plan) Estimate() Estimate { return Estimate{max(p.Memory(), reportBytes), p.time()} }
 
-// Memory predicts the run's peak memory in bytes.
+// Memory predicts the peak memory of the run's rounds, in bytes.
 func (p *Plan) Memory() uint64 {
 	c := p.Config
 	trainers := float64(p.trainersPerRound())
@@ -48,7 +48,7 @@ func (p *Plan) Memory() uint64 {
 	bytes := 4*float64(p.Model.Size())*vectors + workers*float64(p.cost().EngineBytes)
 	bytes += float64(p.servers())*actorBytes + trainers*playingBytes
 	bytes += float64(p.Data.Train.Bytes() + p.Data.Test.Bytes())
-	return uint64(min(max(programBytes+garbage*bytes, reportBytes), math.MaxInt64))
+	return uint64(min(programBytes+garbage*bytes, math.MaxInt64))
 }
 
 // optimizerVectors is the expected count that the servers hold at the end.

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/starling-fl/starling/internal/phrase"
 )
@@ -69,7 +66,7 @@ func nameKey(name string) string {
 	if number, err := strconv.ParseFloat(name, 64); err == nil && number == float64(int32(number)) {
 		return strconv.Itoa(int(number))
 	}
-	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), " "))
+	return phrase.Fold(name)
 }
 
 func countsFromZero(labels []string) bool {

@@ -4,11 +4,13 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/starling-fl/starling/internal/config"
@@ -24,6 +26,11 @@ type Job struct {
 	Folder *runfolder.Folder
 	// Restarts is set if a resumed run has no checkpoint to go on from.
 	Restarts bool
+}
+
+// Name is what a new run or sweep is called: after its config file, if it has one.
+func Name(configFile string) string {
+	return strings.TrimSuffix(filepath.Base(cmp.Or(configFile, "run")), filepath.Ext(configFile))
 }
 
 // Run runs the rounds that are left, writes the report unless interrupted, and lets go of the folder.

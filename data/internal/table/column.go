@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 const (
@@ -71,7 +72,7 @@ func (c cell) or(other cell) cell {
 }
 
 func newColumn(name string, role role, declared map[string]bool) *column {
-	return &column{name: name, role: role, declared: declared[Fold(name)]}
+	return &column{name: name, role: role, declared: declared[phrase.Fold(name)]}
 }
 
 // read gives a feature's number, its category's code, or NaN for a gap.
@@ -169,7 +170,7 @@ func (c *column) canonical(text string) (name, key string) {
 	if value, _, ok := parseNumber(text); ok && c.role == labelRole {
 		text = strconv.FormatFloat(value, 'f', -1, 64)
 	}
-	return text, Fold(text)
+	return text, phrase.Fold(text)
 }
 
 func (c *column) limit() int {
@@ -239,5 +240,5 @@ func CompareNames(a, b string) int {
 		}
 		return math.Inf(1)
 	}
-	return cmp.Or(cmp.Compare(value(a), value(b)), strings.Compare(Fold(a), Fold(b)), strings.Compare(a, b))
+	return cmp.Or(cmp.Compare(value(a), value(b)), strings.Compare(phrase.Fold(a), phrase.Fold(b)), strings.Compare(a, b))
 }

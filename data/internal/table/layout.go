@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 const (
@@ -31,7 +32,7 @@ type layout struct {
 }
 
 func (l *layout) has(name string) bool {
-	return slices.ContainsFunc(l.header, func(field string) bool { return Fold(field) == Fold(name) })
+	return slices.ContainsFunc(l.header, func(field string) bool { return phrase.Fold(field) == phrase.Fold(name) })
 }
 
 func survey(ctx context.Context, path, label string) (*layout, error) {

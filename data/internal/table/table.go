@@ -15,9 +15,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // Options name columns, in any letter case.
@@ -113,14 +112,14 @@ func (r *reader) chooseColumns(l *layout) error {
 		named("data.site", r.Site)
 		r.site = newColumn(r.Site, siteRole, declared)
 	}
-	if dropped[Fold(r.Label)] || Fold(r.Site) == Fold(r.Label) {
+	if dropped[phrase.Fold(r.Label)] || phrase.Fold(r.Site) == phrase.Fold(r.Label) {
 		problems = append(problems, fmt.Errorf("data.label: column %q is the label, so it cannot also be in data.drop or data.site", r.Label))
 	}
 	for i, name := range l.header {
-		switch key := Fold(name); {
+		switch key := phrase.Fold(name); {
 		case key == "":
 			r.note("column %d has no name, like a row index, and is left out", i+1)
-		case !dropped[key] && key != Fold(r.Label) && key != Fold(r.Site):
+		case !dropped[key] && key != phrase.Fold(r.Label) && key != phrase.Fold(r.Site):
 			r.features = append(r.features, newColumn(name, featureRole, declared))
 		}
 	}
@@ -143,16 +142,16 @@ func (r *reader) bind(l *layout) error {
 	wanted, dropped := map[string]*column{}, foldedSet(r.Drop)
 	for _, c := range r.columns() {
 		c.field, c.tally = -1, tally{}
-		wanted[Fold(c.name)] = c
+		wanted[phrase.Fold(c.name)] = c
 	}
 	var problems []error
 	for i, name := range l.header {
-		switch c := wanted[Fold(name)]; {
+		switch c := wanted[phrase.Fold(name)]; {
 		case c != nil && c.field >= 0:
 			return fmt.Errorf("line %d: columns %d and %d are both called %q; rename one", l.line, c.field+1, i+1, name)
 		case c != nil:
 			c.field = i
-		case name != "" && !dropped[Fold(name)]:
+		case name != "" && !dropped[phrase.Fold(name)]:
 			problems = append(problems, fmt.Errorf("line %d: column %q is not in the training file", l.line, name))
 		}
 	}
@@ -265,7 +264,7 @@ func (r *reader) noteIdentifiers() {
 			step := float64(r.Values[row*width+i] - r.Values[(row-1)*width+i])
 			counts = step >= 1 && step == math.Trunc(step)
 		}
-		name := Fold(c.name)
+		name := phrase.Fold(c.name)
 		if c.kind == numbers && (counts || name == "id" || strings.HasSuffix(name, "_id") || strings.HasSuffix(name, " id")) {
 			suspects = append(suspects, c.name)
 		}
@@ -279,16 +278,10 @@ func (r *reader) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-// Fold is what the spellings of a name share, whatever their letter case,
-// spacing and Unicode form.
-func Fold(name string) string {
-	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), " "))
-}
-
 func foldedSet(names []string) map[string]bool {
 	set := map[string]bool{}
 	for _, name := range names {
-		set[Fold(name)] = true
+		set[phrase.Fold(name)] = true
 	}
 	return set
 }
