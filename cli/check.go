@@ -140,18 +140,18 @@ func classCounts(p *experiment.Plan, all bool) string {
 }
 
 func describeSweep(s *sweep.Sweep, all bool) string {
-	var total experiment.Estimate
-	rows := [][]string{{"run", "memory", "time"}}
+	var largest uint64
+	rows := [][]string{{"run", "memory", "time alone"}}
 	for _, run := range s.Runs {
-		total.Memory, total.Time = max(total.Memory, run.Estimate.Memory), total.Time+run.Estimate.Time
+		largest = max(largest, run.Estimate.Memory)
 		if all || len(rows) <= shownRows {
 			rows = append(rows, []string{run.Label, humanize.Bytes(run.Estimate.Memory), duration(run.Estimate.Time)})
 		}
 	}
 	var out sheet
 	out.add("sweep", "%s", sweepSize(s))
-	out.add("memory", "about %s for the largest run", humanize.Bytes(total.Memory))
-	out.add("time", "about %s on %s", duration(total.Time), count(runtime.GOMAXPROCS(0), "core"))
+	out.add("memory", "about %s for the largest run", humanize.Bytes(largest))
+	out.add("time", "about %s on %s", duration(s.Time()), count(runtime.GOMAXPROCS(0), "core"))
 	text := out.String() + "\n" + table(rows, 0)
 	if len(rows) <= len(s.Runs) {
 		text += fmt.Sprintf("Showing %d of %d runs; --all shows the rest.\n", len(rows)-1, len(s.Runs))

@@ -15,6 +15,8 @@ import (
 type Estimate struct {
 	Memory uint64
 	Time   time.Duration
+	// CoreTime is its time on one core.
+	CoreTime time.Duration
 }
 
 // The constants of the memory estimate, fitted to the runs in docs/performance.md.
@@ -30,7 +32,9 @@ const (
 )
 
 // Estimate predicts the run's peak memory and wall time.
-func (p *Plan) Estimate() Estimate { return Estimate{max(p.Memory(), reportBytes), p.time()} }
+func (p *Plan) Estimate() Estimate {
+	return Estimate{max(p.Memory(), reportBytes), p.time(float64(runtime.GOMAXPROCS(0))), p.time(1)}
+}
 
 // Memory predicts the peak memory of the run's rounds, in bytes.
 func (p *Plan) Memory() uint64 {

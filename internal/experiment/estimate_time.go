@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"sync"
 	"time"
 
@@ -23,7 +22,7 @@ const (
 	savedValueSeconds = 8e-9
 )
 
-func (p *Plan) time() time.Duration {
+func (p *Plan) time(cores float64) time.Duration {
 	c, speed := p.Config, p.speed()
 	trainers, size := float64(p.trainersPerRound()), float64(p.Model.Size())
 	trainings := trainers * float64(c.Algorithm.GroupRounds)
@@ -37,7 +36,6 @@ func (p *Plan) time() time.Duration {
 		}
 	}
 	round += messages * (size*valueSeconds + messageSeconds)
-	cores := float64(runtime.GOMAXPROCS(0))
 	if c.Algorithm.Name != "cfl" {
 		round /= min(cores, trainers)
 	}

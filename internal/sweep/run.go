@@ -6,11 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"sync"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/job"
@@ -39,10 +34,7 @@ func (s *Sweep) Run(ctx context.Context, options Options) error {
 	}
 	s.announce(options.Metrics)
 	pending := s.Pending()
-	m := machine{cores: runtime.GOMAXPROCS(0), memory: max(experiment.AvailableMemory()/10*8, 1)}
-	// A worker serves one run at a time.
-	m.oneAtATime = options.OneAtATime || slices.ContainsFunc(pending, func(run *Run) bool { return len(run.Config.Cluster.Workers) > 0 })
-	m.schedule(ctx, pending, func(run *Run, workers int) {
+	thisMachine(pending, options.OneAtATime).schedule(ctx, pending, func(run *Run, workers int) {
 		summary, err := s.execute(ctx, run, workers, options)
 		if ctx.Err() == nil {
 			run.ended, run.Err = true, err
@@ -62,42 +54,6 @@ func (s *Sweep) announce(metrics *telemetry.Server) {
 		case run.ended:
 			metrics.Ended(s.folder(run), run.Label, run.Config, runfolder.StatusDone)
 		}
-	}
-}
-
-// machine is what a sweep's runs share.
-type machine struct {
-	cores      int
-	memory     uint64
-	oneAtATime bool
-}
-
-// schedule starts the runs in order, as many at once as cores and memory allow, and waits for them.
-//
-// Runs on a core each never wait for one another at the end of a round, so they
-// are the fastest way through. Where fewer fit or fewer are left, each gets more.
-func (m machine) schedule(ctx context.Context, runs []*Run, execute func(run *Run, workers int)) {
-	most := min(m.cores, len(runs))
-	if m.oneAtATime {
-		most = 1
-	}
-	memory := semaphore.NewWeighted(int64(m.memory))
-	var group sync.WaitGroup
-	defer group.Wait()
-	for i, run := range runs {
-		// No run takes less than an equal share, which also bounds how many run at once.
-		share := min(max(run.Estimate.Memory, m.memory/uint64(most), 1), m.memory)
-		together := min(int(m.memory/share), most)
-		if i >= most {
-			together = min(together, len(runs)-i)
-		}
-		if memory.Acquire(ctx, int64(share)) != nil {
-			return
-		}
-		group.Go(func() {
-			defer memory.Release(int64(share))
-			execute(run, (m.cores+together-1)/together)
-		})
 	}
 }
 

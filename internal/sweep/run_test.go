@@ -50,6 +50,29 @@ func TestSchedule(t *testing.T) {
 	}
 }
 
+func TestTimeCountsRunsSideBySide(t *testing.T) {
+	serial := experiment.Estimate{Memory: 1, Time: time.Minute, CoreTime: time.Minute}
+	parallel := experiment.Estimate{Memory: 1, Time: time.Minute, CoreTime: 4 * time.Minute}
+	large := experiment.Estimate{Memory: 50, Time: time.Minute, CoreTime: time.Minute}
+	for name, test := range map[string]struct {
+		estimate   experiment.Estimate
+		runs       int
+		oneAtATime bool
+		want       time.Duration
+	}{
+		"a core each":           {serial, 8, false, 2 * time.Minute},
+		"fewer runs than cores": {serial, 2, false, time.Minute},
+		"each fills the cores":  {parallel, 8, false, 8 * time.Minute},
+		"memory for two":        {large, 8, false, 4 * time.Minute},
+		"one at a time":         {serial, 8, true, 8 * time.Minute},
+	} {
+		runs := slices.Repeat([]*Run{{Estimate: test.estimate}}, test.runs)
+		if got := (machine{cores: 4, memory: 100, oneAtATime: test.oneAtATime}).time(runs); got != test.want {
+			t.Errorf("%s: %v, want %v", name, got, test.want)
+		}
+	}
+}
+
 func TestScheduleStartsNothingOnceInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -1,0 +1,72 @@
+package sweep
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/starling-fl/starling/internal/experiment"
+)
+
+// machine is what a sweep's runs share.
+type machine struct {
+	cores      int
+	memory     uint64
+	oneAtATime bool
+}
+
+func thisMachine(runs []*Run, oneAtATime bool) machine {
+	// A worker serves one run at a time.
+	onCluster := slices.ContainsFunc(runs, func(run *Run) bool { return len(run.Config.Cluster.Workers) > 0 })
+	return machine{runtime.GOMAXPROCS(0), max(experiment.AvailableMemory()/10*8, 1), oneAtATime || onCluster}
+}
+
+// Time predicts the wall time of all the runs, side by side as [Sweep.Run] starts them.
+func (s *Sweep) Time() time.Duration { return thisMachine(s.Runs, false).time(s.Runs) }
+
+// time charges each run for the part of the cores or of the memory that it fills, whichever is more.
+func (m machine) time(runs []*Run) time.Duration {
+	var total, longest float64
+	for _, run := range runs {
+		alone, share := float64(run.Estimate.Time), min(float64(run.Estimate.Memory)/float64(m.memory), 1)
+		if m.oneAtATime {
+			share = 1
+		}
+		total += max(alone*share, float64(run.Estimate.CoreTime)/float64(m.cores))
+		longest = max(longest, alone)
+	}
+	return time.Duration(min(max(total, longest), 1e18))
+}
+
+// schedule starts the runs in order, as many at once as cores and memory allow, and waits for them.
+//
+// Runs on a core each never wait for one another at the end of a round, so they
+// are the fastest way through. Where fewer fit or fewer are left, each gets more.
+func (m machine) schedule(ctx context.Context, runs []*Run, execute func(run *Run, workers int)) {
+	most := min(m.cores, len(runs))
+	if m.oneAtATime {
+		most = 1
+	}
+	memory := semaphore.NewWeighted(int64(m.memory))
+	var group sync.WaitGroup
+	defer group.Wait()
+	for i, run := range runs {
+		// No run takes less than an equal share, which also bounds how many run at once.
+		share := min(max(run.Estimate.Memory, m.memory/uint64(most), 1), m.memory)
+		together := min(int(m.memory/share), most)
+		if i >= most {
+			together = min(together, len(runs)-i)
+		}
+		if memory.Acquire(ctx, int64(share)) != nil {
+			return
+		}
+		group.Go(func() {
+			defer memory.Release(int64(share))
+			execute(run, (m.cores+together-1)/together)
+		})
+	}
+}
