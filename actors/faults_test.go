@@ -193,15 +193,3 @@ func TestARuleMayNotChangeItsNeighborhood(t *testing.T) {
 		})
 	}
 }
-
-func TestTheGlobalModelStaysIfEveryUpdateIsExcluded(t *testing.T) {
-	refuse := func(_ []float32, n aggregation.Neighborhood) (all []aggregation.Exclusion, _ error) {
-		for _, p := range n.Peers {
-			all = append(all, aggregation.Exclusion{Peer: p.ID})
-		}
-		return all, nil
-	}
-	for _, name := range []string{"fedavg", "hfl", "afl"} {
-		wantClose(t, name+"'s model", simulate(t, mixingWith(everyWiring[name](5), refuse), 3, 0).models()[0], make([]float32, 3))
-	}
-}

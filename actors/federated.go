@@ -74,8 +74,8 @@ func (n *node) receiveModel(step, from int) bool {
 }
 
 // average replaces the actor's model by the weighted mean of the updates that
-// arrive, and of own if it is not nil. It returns their total weight. With no
-// update the model stays as it is.
+// arrive, and of own if it is not nil. It returns the total weight of those that
+// were fit to mix. With none the model stays as it is.
 func (n *node) average(step int, from []int, own *aggregation.Peer) int {
 	hood := n.neighborhood(n.gather(n.slot(step, wire.Phase_UPDATE), from...), from, own)
 	hood.Self = -1 // an aggregator's own update counts like any other
@@ -86,12 +86,11 @@ func (n *node) average(step int, from []int, own *aggregation.Peer) int {
 	if total == 0 {
 		return 0
 	}
-	n.mix(hood, func(*aggregation.Neighborhood) ([]float64, error) {
+	return n.mix(hood, func(*aggregation.Neighborhood) ([]float64, error) {
 		weights := make([]float64, len(hood.Peers))
 		for i, p := range hood.Peers {
 			weights[i] = float64(p.Samples) / float64(total)
 		}
 		return weights, nil
 	})
-	return total
 }

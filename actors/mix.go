@@ -57,7 +57,9 @@ func leaveOut(hood *aggregation.Neighborhood, id int) {
 // mix replaces the actor's model by a mix of the neighbourhood: the mixer's if
 // the run has one, and otherwise the mean under the weights that weigh returns.
 // weigh runs on the pool, may leave peers out, and returns nil to give up.
-func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighborhood) ([]float64, error)) {
+//
+// It returns the samples behind the new model, and 0 if the old one stays.
+func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighborhood) ([]float64, error)) (samples int) {
 	mixer := n.defense()
 	n.compute("mix", func(context.Context, stage.Worker) error {
 		mixed := make([]float32, n.exp.Size)
@@ -87,8 +89,15 @@ func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighb
 			return nil
 		}
 		n.params = mixed
+		for _, p := range hood.Peers {
+			// One that a mixer passed over still had its say, as under Krum.
+			if mixer == nil || kernel.AllFinite(p.Params) {
+				samples += p.Samples
+			}
+		}
 		return nil
 	})
+	return samples
 }
 
 // exclude reports each excluded peer once a round.
