@@ -1,11 +1,13 @@
 package actors
 
 import (
+	"context"
 	"slices"
 
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 	"github.com/starling-fl/starling/topology"
 )
@@ -40,8 +42,7 @@ func (w *gossip) spawn(n *node) actor.Actor {
 }
 
 func (w *gossip) play(s Server) {
-	graph := w.graphs.get(s.round, func() (g drawnGraph) { g.Graph, g.err = w.graph(s.round); return g })
-	s.check(graph.err)
+	graph := w.draw(s)
 	hears, tells := graph.Neighbors(s.id), graph.Listeners(s.id)
 
 	s.initialise(s.id)
@@ -67,6 +68,16 @@ func (w *gossip) play(s Server) {
 		}
 		s.startDeadline()
 	}
+}
+
+// draw gets the round's graph on the pool, since a large one may take a while.
+func (w *gossip) draw(s Server) *topology.Graph {
+	var drawn drawnGraph
+	s.computeEach(1, func(context.Context, stage.Worker, int) error {
+		drawn = w.graphs.get(s.round, func() (g drawnGraph) { g.Graph, g.err = w.graph(s.round); return g })
+		return drawn.err
+	})
+	return drawn.Graph
 }
 
 func (w *gossip) cast(e *Experiment, _ int) []int    { return span(0, e.servers()) }

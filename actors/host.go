@@ -15,7 +15,11 @@ import (
 	"github.com/starling-fl/starling/internal/wire"
 )
 
-const pulseEvery = time.Second
+const (
+	pulseEvery = time.Second
+	// stopPatience is far longer than a batch, after which the pool looks for an interruption.
+	stopPatience = 5 * time.Second
+)
 
 // A Host runs the actors of a run that live in this process, and their pool.
 type Host struct {
@@ -72,10 +76,11 @@ func StartHost(system *actor.ActorSystem, exp *Experiment, place stage.Placement
 	return h, nil
 }
 
-// Stop interrupts the pool and returns once it and every actor have ended.
+// Stop interrupts the pool and returns once it and every actor have ended. A
+// user's rule that never returns cannot be interrupted, and is left behind.
 func (h *Host) Stop() {
 	h.cancel()
-	h.running.Wait()
+	waitBriefly(&h.running)
 	if h.relay != nil {
 		h.root.Stop(h.relay)
 	}
@@ -84,7 +89,16 @@ func (h *Host) Stop() {
 			h.root.Stop(pid)
 		}
 	}
-	h.living.Wait()
+	waitBriefly(&h.living)
+}
+
+func waitBriefly(group *sync.WaitGroup) {
+	ended := make(chan struct{})
+	go func() { group.Wait(); close(ended) }()
+	select {
+	case <-ended:
+	case <-time.After(stopPatience):
+	}
 }
 
 func (h *Host) pulse(ctx context.Context) {

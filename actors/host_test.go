@@ -9,9 +9,11 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/spawn"
 	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
+	"github.com/starling-fl/starling/topology"
 )
 
 // hosted runs an experiment as real actors, and returns its monitor.
@@ -105,6 +107,44 @@ func TestAStallEndsTheRun(t *testing.T) {
 	monitor.Allow(1)
 	_, err := monitor.Reports(t.Context(), 1)
 	wantError(t, err, "server 0, round 1: stalled while waiting for a params message of step 1 from server 2")
+}
+
+type stuckScorer struct {
+	aggregation.DynaWeight
+	release chan struct{}
+}
+
+func (s stuckScorer) Centrality([]float64) float64 { <-s.release; return 1 }
+
+func TestARuleThatNeverReturnsDoesNotHoldUpTheEnd(t *testing.T) {
+	release := make(chan struct{})
+	inPool := ruleFunc(func(aggregation.Neighborhood) ([]float64, error) { <-release; return nil, nil })
+	for want, rule := range map[string]aggregation.Weigher{"stalled": stuckScorer{release: release}, "deadline": inPool} {
+		t.Run(want, func(t *testing.T) { // which ends only once the host has stopped
+			t.Parallel()
+			monitor := hosted(t, newToy(over(topology.Ring, 3, 1), 3, rule), 1)
+			monitor.Allow(1)
+			limit := map[string]time.Duration{"stalled": time.Minute, "deadline": time.Second}[want]
+			ctx, cancel := context.WithTimeout(t.Context(), limit)
+			defer cancel()
+			_, err := monitor.Reports(ctx, 1)
+			wantError(t, err, want)
+		})
+	}
+	t.Cleanup(func() { close(release) })
+}
+
+func TestASlowGraphIsNoStall(t *testing.T) {
+	t.Parallel()
+	slowRing := Gossip(func(round int) (*topology.Graph, error) {
+		time.Sleep(4 * pulseEvery)
+		return topology.Ring(3, round, nil)
+	}, 1)
+	monitor := hosted(t, newToy(slowRing, 3, aggregation.Simple{}), 1)
+	monitor.Allow(1)
+	if _, err := monitor.Reports(t.Context(), 1); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestAModelCrossesToAHostOnce(t *testing.T) {
