@@ -38,7 +38,7 @@ func (m *Model) compileCPU(backend *cpu.Backend, p pass) (cpuProgram, error) {
 	if p.training {
 		held = 0
 	}
-	program, err := backend.CompileHolding(g, held, append([]*graph.Node{r.logits, r.losses}, r.changes...)...)
+	program, err := backend.Compile(g, held, append([]*graph.Node{r.logits, r.losses}, r.changes...)...)
 	return cpuProgram{program, r.dropouts}, err
 }
 

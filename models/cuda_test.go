@@ -34,3 +34,5 @@ func TestCUDAMatchesPyTorch(t *testing.T) {
 }
 
 func TestCUDAMatchesCPUOverRounds(t *testing.T) { matchCPUOverRounds(t, cudaEngine) }
+
+func TestCUDAShowsANaN(t *testing.T) { showNaN(t, cudaEngine) }

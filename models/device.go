@@ -8,6 +8,7 @@ import (
 
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/graph"
 	"github.com/gomlx/gomlx/pkg/core/shapes"
 	"github.com/gomlx/gomlx/pkg/core/tensors"
 
@@ -27,6 +28,7 @@ type deviceRunner struct {
 	model   *Model
 	backend backends.Backend
 	graphs  graphCache[deviceKey, deviceGraph]
+	picks   graphCache[pickKey, *graph.Graph]
 	staging batch
 	live    map[*tensors.Tensor]bool // freed when a call ends, as Go's collector cannot see their size
 }
@@ -35,6 +37,8 @@ func newDeviceRunner(m *Model, backend backends.Backend) *deviceRunner {
 	r := &deviceRunner{model: m, backend: backend, live: map[*tensors.Tensor]bool{}}
 	r.graphs.compile = func(key deviceKey) (deviceGraph, error) { return m.compileDevice(backend, key) }
 	r.graphs.release = func(g deviceGraph) { g.Finalize() }
+	r.picks.compile = func(key pickKey) (*graph.Graph, error) { return m.compilePick(backend, key) }
+	r.picks.release = (*graph.Graph).Finalize
 	return r
 }
 
@@ -108,7 +112,8 @@ func (r *deviceRound) uploadPool(indices []int32) {
 
 // step trains on those rows of the pool, which hold those samples.
 func (r *deviceRound) step(rows, samples []int32) {
-	pick := r.graph(deviceKey{pass: pass{batch: len(rows)}, poolRows: r.pool[0].Shape().Dim(0)})
+	pick, err := r.picks.get(pickKey{poolRows: r.pool[0].Shape().Dim(0), batch: len(rows)})
+	check(err)
 	rowNumbers := r.keep(tensors.FromFlatDataAndDimensions(rows, len(rows), 1))
 	picked := r.execute(pick, r.pool[0], r.pool[1], rowNumbers)
 
@@ -122,7 +127,7 @@ func (r *deviceRound) step(rows, samples []int32) {
 		d.draw(mask, r.Rand)
 		inputs = append(inputs, r.upload(mask, d.dims...))
 	}
-	outputs := r.execute(step, inputs...)
+	outputs := r.execute(step.Graph, inputs...)
 	r.free(append(inputs, rowNumbers)...)
 	r.state = outputs[2:]
 	r.unscored = append(r.unscored, deviceBatch{samples, outputs[0], outputs[1]})
@@ -147,7 +152,7 @@ func (r *deviceRunner) evaluate(ctx context.Context, params []float32, set *data
 			check(ctx.Err())
 			r.staging.fill(r.model, rows, set, chunk, data.Augment{}, nil)
 			staged := r.uploadStaged(rows)
-			outputs := r.execute(forward, vector, staged[0], staged[1])
+			outputs := r.execute(forward.Graph, vector, staged[0], staged[1])
 			start := score.Samples * r.model.classes
 			batchLogits := r.addScore(&score, set, deviceBatch{chunk, outputs[0], outputs[1]})
 			if logits != nil {
@@ -169,7 +174,10 @@ func (r *deviceRunner) addScore(score *Score, set *data.Set, b deviceBatch) []fl
 	return logits
 }
 
-func (r *deviceRunner) close() { r.graphs.trim(0) }
+func (r *deviceRunner) close() {
+	r.graphs.trim(0)
+	r.picks.trim(0)
+}
 
 func (r *deviceRunner) graph(key deviceKey) deviceGraph {
 	g, err := r.graphs.get(key)
@@ -177,7 +185,7 @@ func (r *deviceRunner) graph(key deviceKey) deviceGraph {
 	return g
 }
 
-func (r *deviceRunner) execute(g deviceGraph, inputs ...*tensors.Tensor) []*tensors.Tensor {
+func (r *deviceRunner) execute(g *graph.Graph, inputs ...*tensors.Tensor) []*tensors.Tensor {
 	arguments := make([]any, len(inputs))
 	for i, input := range inputs {
 		arguments[i] = input

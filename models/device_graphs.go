@@ -9,13 +9,15 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/shapes"
 )
 
-// A deviceKey names a graph of a device. With poolRows it is the graph that picks a batch;
-// that is apart from the step so that a new size of shard does not compile the network again.
+// A deviceKey names a graph that holds the network.
 type deviceKey struct {
 	pass
 	optimizer Optimizer
-	poolRows  int
 }
+
+// A pickKey names a graph that picks a batch. That is apart from the step so
+// that a new size of shard does not compile the network again.
+type pickKey struct{ poolRows, batch int }
 
 type deviceGraph struct {
 	*graph.Graph
@@ -25,24 +27,24 @@ type deviceGraph struct {
 func (m *Model) compileDevice(backend backends.Backend, key deviceKey) (deviceGraph, error) {
 	d := deviceGraph{Graph: graph.NewGraph(backend, "model")}
 	err := catch(func() {
-		switch {
-		case key.poolRows > 0:
-			m.compilePick(d.Graph, key.poolRows, key.batch)
-		case key.training:
+		if key.training {
 			d.dropouts = m.compileStep(d.Graph, key.batch, key.optimizer)
-		default:
-			r := m.buildOnVector(key.pass, parameter(d.Graph, "params", m.size))
-			d.Compile(r.logits, r.losses)
+			return
 		}
+		r := m.buildOnVector(key.pass, parameter(d.Graph, "params", m.size))
+		d.Compile(r.logits, r.losses)
 	})
 	return d, err
 }
 
 // compilePick takes all samples, all labels and some row numbers, and gives those rows of each.
-func (m *Model) compilePick(g *graph.Graph, poolRows, batch int) {
-	x, labels := parameter(g, "x", m.inputDims(poolRows)...), parameter(g, "labels", poolRows, m.classes)
-	rows := graph.Parameter(g, "rows", shapes.Make(dtypes.Int32, batch, 1))
-	g.Compile(graph.Gather(x, rows), graph.Gather(labels, rows))
+func (m *Model) compilePick(backend backends.Backend, key pickKey) (*graph.Graph, error) {
+	g := graph.NewGraph(backend, "pick")
+	return g, catch(func() {
+		x, labels := parameter(g, "x", m.inputDims(key.poolRows)...), parameter(g, "labels", key.poolRows, m.classes)
+		rows := graph.Parameter(g, "rows", shapes.Make(dtypes.Int32, key.batch, 1))
+		g.Compile(graph.Gather(x, rows), graph.Gather(labels, rows))
+	})
 }
 
 // compileStep takes the vector, the optimizer's moments, its two scalars, x, the labels and the

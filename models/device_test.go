@@ -91,6 +91,34 @@ func matchCPUOverRounds(t *testing.T, engine func(testing.TB, *Model) *Engine) {
 	}
 }
 
+func TestDeviceShowsANaN(t *testing.T) { showNaN(t, deviceEngine) }
+
+func showNaN(t *testing.T, engine func(testing.TB, *Model) *Engine) {
+	m := need(New(MLP(8), tableRow, 2))(t)
+	params := m.Init(seeded(1))
+	params[0] = float32(math.NaN())
+	if score := need(engine(t, m).Evaluate(t.Context(), params, noiseSet(t, tableRow, 2, 8), upTo(8), nil))(t); !math.IsNaN(score.LossSum) {
+		t.Errorf("a model with a NaN has a loss of %v", score.LossSum)
+	}
+}
+
+func TestUnequalShardsCompileOnce(t *testing.T) {
+	m := need(New(MLP(2), tableRow, 2))(t)
+	e, training := deviceEngine(t, m), oneEpoch(noiseSet(t, tableRow, 2, 128), 64)
+	graphs := &e.runner.(*deviceRunner).graphs
+	compile, compiled := graphs.compile, 0
+	graphs.compile = func(key deviceKey) (deviceGraph, error) { compiled++; return compile(key) }
+	for range 2 {
+		for last := 1; last <= 64; last++ {
+			training.Indices = upTo(64 + last)
+			need(e.Train(t.Context(), m.Init(seeded(1)), &OptimizerState{}, training))(t)
+		}
+	}
+	if compiled != 64 {
+		t.Errorf("compiled the network %d times for 64 sizes of batch", compiled)
+	}
+}
+
 // An uploadCounter notes the floats that are sent to a device.
 type uploadCounter struct {
 	backends.Backend

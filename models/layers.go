@@ -86,11 +86,12 @@ func (b *Builder) Flatten(x *graph.Node) *graph.Node {
 	return flat
 }
 
-// ReLU has PyTorch's gradient of 0 at 0, where GoMLX's own has 1.
+// ReLU has PyTorch's gradient of 0 at 0, where GoMLX's own has 1. It keeps
+// a NaN on any backend, which testing for x > 0 would not.
 func (b *Builder) ReLU(x *graph.Node) *graph.Node {
 	return b.applyIncreasing(x, func(x *graph.Node) *graph.Node {
 		zero := graph.ScalarZero(b.graph, x.DType())
-		return graph.Where(graph.GreaterThan(x, zero), x, zero)
+		return graph.Where(graph.LessOrEqual(x, zero), zero, x)
 	})
 }
 

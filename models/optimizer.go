@@ -64,12 +64,6 @@ func (o Optimizer) step(params, gradient []float32, state *OptimizerState, rate 
 	kernel.SGD(params, gradient, velocity, kernel.SGDStep{Rate: rate, Momentum: o.Momentum, WeightDecay: o.WeightDecay})
 }
 
-const (
-	adamBeta1   = 0.9
-	adamBeta2   = 0.999
-	adamEpsilon = 1e-8
-)
-
 // stepGraph is step as a graph, for devices. The scalars are those of stepScalars.
 func (o Optimizer) stepGraph(params, gradient *graph.Node, moments []*graph.Node, stepSize, correction *graph.Node) (*graph.Node, []*graph.Node) {
 	if o.WeightDecay != 0 {
@@ -78,9 +72,9 @@ func (o Optimizer) stepGraph(params, gradient *graph.Node, moments []*graph.Node
 	direction := gradient
 	switch {
 	case o.Name == "adam":
-		mean := blend(moments[0], gradient, 1-adamBeta1)
-		square := blend(moments[1], graph.Square(gradient), 1-adamBeta2)
-		direction = graph.Div(mean, graph.AddScalar(graph.Div(graph.Sqrt(square), correction), adamEpsilon))
+		mean := blend(moments[0], gradient, 1-kernel.AdamBeta1)
+		square := blend(moments[1], graph.Square(gradient), 1-kernel.AdamBeta2)
+		direction = graph.Div(mean, graph.AddScalar(graph.Div(graph.Sqrt(square), correction), kernel.AdamEpsilon))
 		moments = []*graph.Node{mean, square}
 	case o.Momentum != 0:
 		direction = graph.Add(graph.MulScalar(moments[0], o.Momentum), gradient)
@@ -94,7 +88,7 @@ func (o Optimizer) stepScalars(rate float64, step int64) (stepSize, correction f
 	if o.Name != "adam" {
 		return float32(rate), 1
 	}
-	return float32(rate / (1 - math.Pow(adamBeta1, float64(step)))), float32(math.Sqrt(1 - math.Pow(adamBeta2, float64(step))))
+	return float32(rate / (1 - math.Pow(kernel.AdamBeta1, float64(step)))), float32(math.Sqrt(1 - math.Pow(kernel.AdamBeta2, float64(step))))
 }
 
 // blend moves an average that share of the way to a value.

@@ -48,14 +48,9 @@ func (b *Backend) Builder(name string) backends.Builder {
 	return &builder{backend: b, name: name, main: &function{Function: notimplemented.Function{ErrFn: lacksOp}}}
 }
 
-// Compile turns g, which was made with this backend, into a program.
-func (b *Backend) Compile(g *graph.Graph, outputs ...*graph.Node) (*Program, error) {
-	return b.CompileHolding(g, 0, outputs...)
-}
-
-// CompileHolding is Compile for a graph whose first held parameters, such as a
-// model's weights, stay the same over many runs. See [Program.RunHeld].
-func (b *Backend) CompileHolding(g *graph.Graph, held int, outputs ...*graph.Node) (*Program, error) {
+// Compile turns g, which was made with this backend, into a program. Its first held
+// parameters, such as a model's weights, stay the same over many runs; see [Program.RunHeld].
+func (b *Backend) Compile(g *graph.Graph, held int, outputs ...*graph.Node) (*Program, error) {
 	if g.Backend() != backends.Backend(b) {
 		return nil, errors.New("the graph belongs to another backend")
 	}

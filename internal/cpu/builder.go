@@ -36,7 +36,7 @@ func (b *builder) NewFunction(string) (backends.Function, error) {
 
 func (b *builder) OpShape(v backends.Value) (shapes.Shape, error) { return v.(*node).shape, nil }
 
-// Compile hands the recorded graph to [Backend.CompileHolding], which is the
+// Compile hands the recorded graph to [Backend.Compile], which is the
 // only way to run it.
 func (b *builder) Compile() (backends.Executable, error) {
 	b.backend.recorded = b.main

@@ -83,19 +83,25 @@ func replace(nodes []*node, old, with *node) {
 
 func sameDims(a, b *node) bool { return slices.Equal(a.dims(), b.dims()) }
 
-// positivePart returns x if n is Where(x > 0, something, 0), and otherwise nil.
-func positivePart(n *node) *node {
-	if !n.is(backends.OpTypeWhere) || !n.in[2].isZero() {
-		return nil
+// positivePart matches Where(x > 0, kept, 0) and Where(x <= 0, 0, kept). Otherwise x is nil.
+func positivePart(n *node) (x, kept *node) {
+	if !n.is(backends.OpTypeWhere) {
+		return nil, nil
 	}
-	if test := n.in[0]; test.is(backends.OpTypeGreaterThan) && test.in[1].isZero() && sameDims(test.in[0], n) {
-		return test.in[0]
+	switch test := n.in[0]; {
+	case test.is(backends.OpTypeGreaterThan) && test.in[1].isZero() && n.in[2].isZero():
+		x, kept = test.in[0], n.in[1]
+	case test.is(backends.OpTypeGreaterOrEqual) && test.in[0].isZero() && n.in[1].isZero(): // as <= is recorded
+		x, kept = test.in[1], n.in[2]
 	}
-	return nil
+	if x == nil || !sameDims(x, n) {
+		return nil, nil
+	}
+	return x, kept
 }
 
 func (f *function) findReLU(n *node) {
-	if x := positivePart(n); x != nil && x == n.in[1] {
+	if x, kept := positivePart(n); x != nil && x == kept {
 		n.op, n.in = opReLU, []*node{x}
 	}
 	if n.is(backends.OpTypeMax) && n.in[1].isZero() && sameDims(n.in[0], n) {
@@ -105,12 +111,12 @@ func (f *function) findReLU(n *node) {
 
 // findReLUGrad tests ReLU's result instead of its input, which then need not be kept.
 func (f *function) findReLUGrad(n *node) {
-	x := positivePart(n)
-	if x == nil || !sameDims(n.in[1], n) {
+	x, kept := positivePart(n)
+	if x == nil || !sameDims(kept, n) {
 		return
 	}
 	if i := slices.IndexFunc(x.users, func(user *node) bool { return user.is(opReLU) }); i >= 0 {
-		n.op, n.in = opReLUGrad, []*node{n.in[1], x.users[i]}
+		n.op, n.in = opReLUGrad, []*node{kept, x.users[i]}
 	}
 }
 

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"maps"
 	"testing"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -37,6 +38,20 @@ func TestAStageIsOneKernelInAnyOrder(t *testing.T) {
 		if p := e.forwardOnly().compile(t, New(), 0); len(p.steps) != 2 {
 			t.Errorf("%s: evaluation takes the steps %v, want packing and a convolution", name, countSteps(p))
 		}
+	}
+}
+
+func TestReLUIsFusedInBothForms(t *testing.T) {
+	dense := func(activate func(*graph.Node) *graph.Node) example {
+		return of2("dense", dims(16, 40), dims(40, 24), func(x, w *graph.Node) *graph.Node { return activate(graph.MatMul(x, w)) })
+	}
+	keepingNaN := dense(func(x *graph.Node) *graph.Node {
+		zero := graph.ScalarZero(x.Graph(), x.DType())
+		return graph.Where(graph.LessOrEqual(x, zero), zero, x)
+	})
+	keepingNaN.check(t)
+	if got, want := countSteps(keepingNaN.compile(t, New(), 0)), countSteps(dense(relu).compile(t, New(), 0)); !maps.Equal(got, want) {
+		t.Errorf("got the steps %v, want %v", got, want)
 	}
 }
 

@@ -1,8 +1,6 @@
 package cpu
 
-import (
-	"github.com/starling-fl/starling/internal/cpu/kernel"
-)
+import "github.com/starling-fl/starling/internal/cpu/kernel"
 
 // layer lowers the nodes that have kernels of their own.
 func (l *lowering) layer(n *node) []tensor {
@@ -71,8 +69,7 @@ func (l *lowering) matMul(n *node, y *buffer) {
 func nth(s []float32, i, size int) []float32 { return s[i*size:][:size] }
 
 func (l *lowering) countConv(s kernel.ConvShape) {
-	height := (s.PadTop+s.Height+s.PadBottom-s.KernelH)/s.StrideH + 1
-	width := (s.PadLeft+s.Width+s.PadRight-s.KernelW)/s.StrideW + 1
+	height, width := s.Positions(s.Height, s.Width)
 	l.program.flops += 2 * float64(s.Batch*height*width) * float64(s.KernelH*s.KernelW*s.In*s.Out)
 }
 

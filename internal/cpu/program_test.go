@@ -87,7 +87,7 @@ func TestOutputsThatAreNotFreshResults(t *testing.T) {
 	g := graph.NewGraph(b, "outputs")
 	x := parameters(g, dtypes.Float32, [][]int{{2}, {2}, {3}})
 	sum := graph.Add(x[0], x[1])
-	p, err := b.CompileHolding(g, 1, sum, graph.Reshape(sum, 2, 1), x[1], graph.Neg(x[0]), graph.ZerosLike(x[0]), graph.Square(sum))
+	p, err := b.Compile(g, 1, sum, graph.Reshape(sum, 2, 1), x[1], graph.Neg(x[0]), graph.ZerosLike(x[0]), graph.Square(sum))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,7 +136,7 @@ func TestWhatIsLackingIsNamed(t *testing.T) {
 		g := graph.NewGraph(b, want)
 		var err error
 		if caught := exceptions.TryCatch[error](func() {
-			_, err = b.Compile(g, fn(parameters(g, dtypes.Float32, [][]int{{2, 2, 2, 2}})[0]))
+			_, err = b.Compile(g, 0, fn(parameters(g, dtypes.Float32, [][]int{{2, 2, 2, 2}})[0]))
 		}); caught != nil {
 			err = caught
 		}

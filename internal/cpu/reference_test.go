@@ -68,7 +68,7 @@ func (e example) compile(t testing.TB, b *Backend, held int) *Program {
 	if !e.noGradient {
 		outputs = append(outputs, graph.Gradient(graph.ReduceAllSum(graph.Mul(y, graph.Parameter(g, "weights", y.Shape()))), x...)...)
 	}
-	p, err := b.CompileHolding(g, held, outputs...)
+	p, err := b.Compile(g, held, outputs...)
 	if err != nil {
 		t.Fatal(err)
 	}

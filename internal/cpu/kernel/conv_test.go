@@ -37,7 +37,7 @@ func convCases() []ConvShape {
 
 // eachTerm visits every multiplication of a convolution, by index.
 func eachTerm(s ConvShape, visit func(y, x, w int)) {
-	down, across := s.positions(s.Height, s.Width)
+	down, across := s.Positions(s.Height, s.Width)
 	for pixel := range s.Batch * down * across {
 		for tap := range s.KernelH * s.KernelW {
 			n := pixel / (down * across)
@@ -56,7 +56,7 @@ func eachTerm(s ConvShape, visit func(y, x, w int)) {
 
 // naiveConv returns relu(pool(conv(x)+bias)), and the gradients for dy before the ReLU.
 func naiveConv(s ConvShape, x, w, bias, dy []float32) (y, dx, dw []float64) {
-	down, across := s.positions(s.Height, s.Width)
+	down, across := s.Positions(s.Height, s.Width)
 	full := make([]float64, s.Batch*down*across*s.Out)
 	eachTerm(s, func(o, i, k int) { full[o] += float64(x[i]) * float64(w[k]) })
 	dFull := make([]float64, len(full))

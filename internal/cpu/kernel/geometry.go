@@ -28,7 +28,7 @@ type geometry struct {
 
 func newGeometry(s ConvShape) geometry {
 	g := geometry{ConvShape: s, winograd: suitsWinograd(s), paddedOut: roundUp(s.Out, lanes)}
-	g.outH, g.outW = s.positions(s.Height, s.Width)
+	g.outH, g.outW = s.Positions(s.Height, s.Width)
 	g.inLen, g.outLen = s.Height*s.Width*s.In, g.outH*g.outW*s.Out
 	if s.Pool {
 		g.outH, g.outW = g.outH&^1, g.outW&^1

@@ -80,7 +80,7 @@ func TestFusedPoolAgreesWithMaxPoolOnTies(t *testing.T) {
 
 		plain := s
 		plain.Pool = false
-		down, across := s.positions(s.Height, s.Width)
+		down, across := s.Positions(s.Height, s.Width)
 		pool := PoolShape{s.Batch, down, across, s.Out, Window{KernelH: 2, KernelW: 2, StrideH: 2, StrideW: 2}}
 		wantY, dFull := guarded(t, len(y)), make([]float32, s.Batch*down*across*s.Out)
 		full, _, _ := runConv(t, plain, x, w, bias, dFull)

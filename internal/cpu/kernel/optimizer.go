@@ -8,9 +8,9 @@ import (
 
 // PyTorch's defaults for Adam.
 const (
-	adamBeta1   = 0.9
-	adamBeta2   = 0.999
-	adamEpsilon = 1e-8
+	AdamBeta1   = 0.9
+	AdamBeta2   = 0.999
+	AdamEpsilon = 1e-8
 )
 
 // Gradients and first moments under tiny, and second moments under its square,
@@ -31,11 +31,11 @@ func Adam(params, grads, m, v []float32, step AdamStep) {
 	s := sweep{rows: 1, width: len(params), operands: flat(params, grads, m, v)}
 	// Both bias corrections are moved into the rate and epsilon, which leaves
 	// one division for each parameter.
-	root := math.Sqrt(1 - exact.Pow(adamBeta2, t))
-	rate := step.Rate * root / (1 - exact.Pow(adamBeta1, t))
+	root := math.Sqrt(1 - exact.Pow(AdamBeta2, t))
+	rate := step.Rate * root / (1 - exact.Pow(AdamBeta1, t))
 	s.scalars = [...]float32{
 		float32(-rate), float32(step.WeightDecay), tiny, tiny * tiny,
-		adamBeta1, 1 - adamBeta1, adamBeta2, 1 - adamBeta2, float32(adamEpsilon * root),
+		AdamBeta1, 1 - AdamBeta1, AdamBeta2, 1 - AdamBeta2, float32(AdamEpsilon * root),
 	}
 	s.run(opAdam)
 }

@@ -9,8 +9,8 @@ type Window struct {
 	PadTop, PadBottom, PadLeft, PadRight int
 }
 
-// positions returns how many times the window fits down and across an image.
-func (w Window) positions(height, width int) (down, across int) {
+// Positions returns how many times the window fits down and across an image.
+func (w Window) Positions(height, width int) (down, across int) {
 	return (height+w.PadTop+w.PadBottom-w.KernelH)/w.StrideH + 1, (width+w.PadLeft+w.PadRight-w.KernelW)/w.StrideW + 1
 }
 
@@ -55,7 +55,7 @@ func MaxPoolGrad(s PoolShape, dx, x, dy []float32) {
 // winners visits each output with the index of its winner, or -1 if its window
 // holds only padding.
 func (s PoolShape) winners(x []float32, visit func(out, in int)) {
-	down, across := s.positions(s.Height, s.Width)
+	down, across := s.Positions(s.Height, s.Width)
 	for pixel := range s.Batch * down * across {
 		n, top, left := pixel/(down*across), pixel/across%down*s.StrideH-s.PadTop, pixel%across*s.StrideW-s.PadLeft
 		bottom, right := min(top+s.KernelH, s.Height), min(left+s.KernelW, s.Width)
@@ -82,7 +82,7 @@ func (s PoolShape) halves() bool {
 // sweepRows runs op on each row of windows. An operand has the shape of the
 // input if op takes squares of it, and otherwise that of the output.
 func (s PoolShape) sweepRows(op sweepOp, tensors ...[]float32) {
-	down, across := s.positions(s.Height, s.Width)
+	down, across := s.Positions(s.Height, s.Width)
 	inputRow := s.Width * s.Channels
 	w := sweep{rows: across, width: s.Channels}
 	w.scalars[0] = floorOf(false)
