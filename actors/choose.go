@@ -1,15 +1,16 @@
 package actors
 
 import (
-	"math"
 	"slices"
 	"sync"
+
+	"github.com/starling-fl/starling/internal/stage"
 )
 
 // choose draws a round's share of the servers, at least one, and returns those
 // of them that are present, in ascending order.
 func (e *Experiment) choose(fraction float64, round int) []int {
-	count := max(1, int(math.Round(fraction*float64(e.servers()))))
+	count := stage.Chosen(fraction, e.servers())
 	rng := e.Seed.Stream("choose", round)
 	// Floyd's algorithm takes time in the count drawn, not in the count of servers.
 	drawn := make(map[int]bool, count)

@@ -2,7 +2,7 @@
 // what one server heard in a round.
 //
 // A [Weigher] chooses the weights of a mean, and a [Mixer] combines vectors
-// some other way, as a median does. A [Guard] screens peers before either.
+// some other way, as a median does. A [Guard] screens peers for a Weigher.
 // Nothing here changes or keeps the vectors that it is given, and every result
 // has the same bits on every CPU. Users' rules must do likewise.
 package aggregation

@@ -17,8 +17,8 @@ import (
 //  2. Server i leaves j out if θ_j is not finite, or is further from θ_i than t
 //     times the median distance, its own 0 included.
 //  3. L_ji, which i measured, is one term of j's sum of losses, so an honest p_j
-//     is at most (1 + d_j) / L_ji. Server i leaves j out if it claims over t
-//     times that.
+//     is at most (1 + d_j) / L_ji, unless that term was capped or lost on its
+//     way. Server i leaves j out if it claims over t times that.
 //  4. If i's shard is typical, p_j is near 1 / L_ji. Server i believes no more
 //     than c times that, where c is the credit.
 //

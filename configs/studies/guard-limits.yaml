@@ -24,6 +24,8 @@ sweep:
     half are adversaries: {adversary: {servers: [0, 1, 2, 5, 8, 9, 12, 14], attack: sign-flip}}
     ring, no attack, no guard: {topology: ring, adversary.attack: none, algorithm.defense: none}
     ring, no attack: {topology: ring, adversary.attack: none}
+    ring, loss, no attack, no guard: {topology: ring, network.loss: 0.1, adversary.attack: none, algorithm.defense: none}
+    ring, loss, no attack: {topology: ring, network.loss: 0.1, adversary.attack: none}
     ring: {topology: ring}
     ring, server 3 surrounded: {topology: ring, adversary: {servers: [2, 4], attack: sign-flip}}
   seed: [1, 2, 3]

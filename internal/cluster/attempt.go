@@ -110,7 +110,8 @@ func (a *Attempt) shakeHands(deadline time.Time, names []string, replyTo func(wo
 	})
 }
 
-// compare refuses a worker that could compute anything differently.
+// compare refuses a worker with other arithmetic, or other names in its registry.
+// It cannot see that the code behind a name has changed.
 func compare(w *wire.Welcome, names []string) error {
 	if w.GetNumerics() != kernel.NumericsVersion {
 		return fmt.Errorf("has numerics version %d, and this program %d", w.GetNumerics(), kernel.NumericsVersion)

@@ -3,13 +3,13 @@ package experiment
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/attack"
 	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/models"
 )
 
@@ -74,7 +74,7 @@ func (p *Plan) fewestPeers() (count int, who string) {
 // trainersPerRound counts the servers that train in a round when none is away.
 func (p *Plan) trainersPerRound() int {
 	if a := p.Config.Algorithm; a.Name == "fedavg" || a.Name == "afl" {
-		return max(1, int(math.Round(a.Fraction*float64(p.servers()))))
+		return stage.Chosen(a.Fraction, p.servers())
 	}
 	return p.servers()
 }

@@ -4,9 +4,15 @@ package stage
 
 import (
 	"context"
+	"math"
 
 	"github.com/starling-fl/starling/internal/wire"
 )
+
+// Chosen counts the servers that a fraction selects in a round: at least one.
+func Chosen(fraction float64, servers int) int {
+	return max(1, int(math.Round(fraction*float64(servers))))
+}
 
 // Named makes one T for each actor that needs it. Name appears in errors.
 type Named[T any] struct {
