@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -9,6 +10,7 @@ import (
 	_ "image/jpeg" // decoder
 	_ "image/png"  // decoder
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -120,7 +122,37 @@ func (f *imageFolder) splitFolders(dir string) (splits [len(roleNames)]string, e
 			return splits, err
 		}
 	}
-	return [len(roleNames)]string{training: dir}, nil
+	return [len(roleNames)]string{training: dir}, f.checkAreClasses(dir, folders)
+}
+
+// checkAreClasses looks for signs that the classes lie a level below folders: a
+// model would learn to tell seg_train from seg_test, at a believable accuracy.
+func (f *imageFolder) checkAreClasses(dir string, folders []string) error {
+	var splits [len(roleNames)]string
+	holders := map[string]int{}
+	for _, name := range folders {
+		inner, _, err := subfolders(filepath.Join(dir, name))
+		if err != nil || len(inner) < 2 {
+			continue // listing its images gives any error
+		}
+		for _, class := range inner {
+			holders[class]++
+		}
+		for word, role := range splitWords {
+			if word != "" && strings.Contains(strings.ToLower(name), word) {
+				splits[role] = filepath.Join(dir, name)
+			}
+		}
+	}
+	shared := slices.DeleteFunc(slices.SortedFunc(maps.Keys(holders), table.CompareNames), func(name string) bool { return holders[name] < 2 })
+	if len(shared) < 2 {
+		return nil
+	}
+	if heldOut := cmp.Or(splits[test], splits[validation]); splits[training] != "" && heldOut != "" {
+		return fmt.Errorf("%s: its folders look like splits, not classes; set data.path to %s and data.test to %s", dir, splits[training], heldOut)
+	}
+	f.note("the classes are %s, not the folders inside them (%s)", input.List(folders), input.List(shared))
+	return nil
 }
 
 // list finds a split's classes and images, and checks their headers.

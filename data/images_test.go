@@ -79,3 +79,19 @@ func TestBadImageFolders(t *testing.T) {
 		wantRefusal(t, imageFolder(t, c.files), c.want...)
 	}
 }
+
+func TestClassesALevelDownAreNotMissed(t *testing.T) {
+	twoLevels := func(outer ...string) data.Source {
+		files := map[string][]byte{}
+		for _, name := range outer {
+			for i, file := range []string{"cat/1.png", "cat/2.png", "dog/1.png", "dog/2.png"} {
+				files[name+"/"+file] = grayPNG(1, byte(i))
+			}
+		}
+		return imageFolder(t, files)
+	}
+	for _, names := range [][]string{{"seg_train", "seg_test"}, {"training_set", "test_set"}, {"TrainImages", "ValImages"}} {
+		wantRefusal(t, twoLevels(names...), "look like splits", names[0]+" and data.test", names[1])
+	}
+	wantNote(t, load(t, twoLevels("north", "south")), `the classes are "north", "south", not the folders inside them ("cat", "dog")`)
+}
