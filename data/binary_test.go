@@ -1,6 +1,8 @@
 package data_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
 	"path/filepath"
@@ -169,6 +171,19 @@ func TestNPZInEveryForm(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNPZBytesThatAreFlagsAreNotScaled(t *testing.T) {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	for name, array := range map[string]string{"x": "(2, 2)}\n\x00\x01\x01\x00", "y": "(2,)}\n\x00\x01"} {
+		array = "{'descr': '|u1', 'fortran_order': False, 'shape': " + array
+		header := []byte{1, 0, byte(strings.Index(array, "\n") + 1), 0}
+		must(must(archive.Create(name + ".npy")).Write([]byte("\x93NUMPY" + string(header) + array)))
+	}
+	must(0, archive.Close())
+	path := write(t, t.TempDir(), "flags.npz", file.Bytes())
+	wantEqual(t, features(load(t, data.Source{Name: "npz", Path: path, Test: data.Split{Path: path}}).Train), []float32{0, 1, 1, 0})
 }
 
 func TestNPZValidationIsOptIn(t *testing.T) {

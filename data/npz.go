@@ -65,8 +65,16 @@ func readArchive(ctx context.Context, path string) (*parts, error) {
 		p.sets[role] = s
 		pixels = pixels && (s.values == nil || !s.shape.isRow() && s.holdsPixels())
 	}
+	// Bytes that are all 0 or 1 are flags, at the right scale already.
+	flags := true
 	for _, s := range p.each {
-		if pixels && s.values != nil {
+		flags = flags && s.values == nil && slices.Max(s.pixels) <= 1
+	}
+	for _, s := range p.each {
+		switch {
+		case flags:
+			s.storeAsFloats()
+		case pixels && s.values != nil:
 			s.storeAsBytes()
 		}
 	}

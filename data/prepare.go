@@ -89,3 +89,11 @@ func (s *Set) storeAsBytes() {
 	}
 	s.values, s.rows = nil, sequence(s.Len())
 }
+
+func (s *Set) storeAsFloats() {
+	s.values = make([]float32, len(s.pixels))
+	for i, value := range s.pixels {
+		s.values[i] = float32(value)
+	}
+	s.pixels = nil
+}
