@@ -81,7 +81,7 @@ class ResNet(nn.Module):
         return self.fc(self.layer3(self.layer2(self.layer1(x))).mean((2, 3)))
 
 
-def build(name, shape, classes, hidden=()):
+def build(name, shape, classes, hidden=(128,)):
     """The module for a config's model.name and model.hidden."""
     return {
         "lenet": lambda: LeNet(shape, classes),

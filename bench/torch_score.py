@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Loads a run's model.safetensors into PyTorch and scores it on a whole test set.
+"""Loads a run's model.safetensors into PyTorch and scores it on a whole test set, of IDX or CIFAR files.
 
-Prints one JSON line, whose accuracy is the saved_model_accuracy of the run's summary.json.
+Prints one JSON line. Its accuracy is the saved_model_accuracy of the run's summary.json,
+unless eval.samples held the run to part of the test set.
 Needs torch, numpy and safetensors.
 """
 import argparse

@@ -255,3 +255,15 @@ func TestFullOutputIsAnError(t *testing.T) {
 		t.Errorf("exit %d", code)
 	}
 }
+
+func TestTheScalingIsSavedWithTheModel(t *testing.T) {
+	workspace(t)
+	write(t, "table.csv", "dose,smoker,label\n"+strings.Repeat("1,yes,a\n5,no,b\n", 6))
+	sim(t, exitDone, "-c tiny.yaml --set data.test=table.csv -o run")
+	text, err := os.ReadFile(filepath.Join("run", runfolder.InputsFile))
+	const want = `[{"column":"dose","mean":3,"factor":0.5},` +
+		`{"column":"smoker","category":"no","mean":0,"factor":1},{"column":"smoker","category":"yes","mean":0,"factor":1}]`
+	if got := strings.Join(strings.Fields(string(text)), ""); got != want {
+		t.Errorf("saved %s (%v), want %s", got, err, want)
+	}
+}

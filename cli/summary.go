@@ -50,6 +50,9 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 		accuracy += " (mean of the servers; the saved, averaged model scores " + figure(r.SavedModelAccuracy) + ")"
 	}
 	s.add("test accuracy", "%s", accuracy)
+	if c.Eval.Samples > 0 {
+		s.add("tested on", "no more than %s, by eval.samples", count(c.Eval.Samples, "sample"))
+	}
 	if r.ValidationAccuracy.Finite() {
 		s.add("validation", "%s", figure(r.ValidationAccuracy))
 	}

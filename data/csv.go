@@ -79,6 +79,9 @@ func (e encoder) encode(src Source) error {
 	if side := int(math.Sqrt(float64(len(e.columns)))); side >= 8 && side*side == len(e.columns) && e.sets[training].holdsPixels() {
 		e.note("each row may be an image; data.shape: [%d, %d] reads it as one, for any model", side, side)
 	}
+	for _, column := range e.columns {
+		e.features = append(e.features, Input{Column: column.Name})
+	}
 	e.setScale(fitted)
 	return nil
 }
@@ -175,7 +178,8 @@ func (e encoder) spreadCategories(fitted scale) error {
 
 // placeFeatures gives the feature of each number column, and of each category.
 func (e encoder) placeFeatures(fitted scale) (places [][]int, wide scale) {
-	add := func(mean, factor float32) int {
+	add := func(column, category string, mean, factor float32) int {
+		e.features = append(e.features, Input{Column: column, Category: category})
 		wide.mean, wide.factor = append(wide.mean, mean), append(wide.factor, factor)
 		return len(wide.mean) - 1
 	}
@@ -183,7 +187,7 @@ func (e encoder) placeFeatures(fitted scale) (places [][]int, wide scale) {
 	var summary, strangers, rare []string
 	for c, column := range e.columns {
 		if column.Categories == nil {
-			places[c] = []int{add(fitted.mean[c], fitted.factor[c])}
+			places[c] = []int{add(column.Name, "", fitted.mean[c], fitted.factor[c])}
 			continue
 		}
 		counts := make([]int, len(column.Categories))
@@ -196,7 +200,7 @@ func (e encoder) placeFeatures(fitted scale) (places [][]int, wide scale) {
 				places[c], strangers = append(places[c], unseen), append(strangers, column.Name+": "+name)
 				continue
 			}
-			if places[c] = append(places[c], add(0, 1)); counts[code] == 1 {
+			if places[c] = append(places[c], add(column.Name, name, 0, 1)); counts[code] == 1 {
 				rare = append(rare, column.Name+": "+name)
 			}
 		}

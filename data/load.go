@@ -34,6 +34,8 @@ type parts struct {
 	notes []string
 	// encode, if set, turns raw samples into features once they are split.
 	encode func() error
+	// features names those of a table.
+	features []Input
 }
 
 func (p *parts) note(format string, args ...any) {
@@ -87,7 +89,7 @@ func Load(ctx context.Context, src Source, rng *rand.Rand) (*Dataset, error) {
 		return nil, err
 	}
 	digest := p.digest()
-	return &Dataset{p.sets[training], p.sets[test], p.sets[validation], digest, seeded, p.notes}, nil
+	return &Dataset{p.sets[training], p.sets[test], p.sets[validation], digest, seeded, p.inputs(), p.notes}, nil
 }
 
 func (src Source) check() error {

@@ -38,6 +38,19 @@ func (p *parts) setScale(fitted scale) {
 	}
 }
 
+func (p *parts) inputs() (inputs []Input) {
+	fitted := p.sets[training].scale
+	for i, mean := range fitted.mean {
+		var in Input
+		if p.features != nil {
+			in = p.features[i]
+		}
+		in.Mean, in.Factor = mean, fitted.factor[i]
+		inputs = append(inputs, in)
+	}
+	return inputs
+}
+
 // reshape reads flat rows as images.
 func (p *parts) reshape(shape Shape) error {
 	train := p.sets[training]

@@ -56,6 +56,20 @@ type Dataset struct {
 	Digest string
 	// Seeded is true if a split was drawn, so that another stream gives other sets.
 	Seeded bool
+	// Inputs has an entry for each feature of a table, or each channel of
+	// normalised images. It is nil if the samples were not scaled.
+	Inputs []Input
 	// Notes tell the user what loading decided or found odd, a line each.
 	Notes []string
+}
+
+// An Input says how to make one of a model's inputs from a new sample.
+type Input struct {
+	// Column is a table's column, and "" for a channel.
+	Column string `json:"column,omitempty"`
+	// With a Category, the value is 1 if the cell holds that, and otherwise 0.
+	Category string `json:"category,omitempty"`
+	// The model takes (value - Mean) * Factor.
+	Mean   float32 `json:"mean"`
+	Factor float32 `json:"factor"`
 }

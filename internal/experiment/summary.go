@@ -51,6 +51,9 @@ func (r *run) conclude(ctx context.Context, last *outcome, s *runfolder.Summary)
 	if err := r.folder.WriteModel(func(w io.Writer) error { return r.Model.Save(w, last.consensus.Mean) }); err != nil {
 		return err
 	}
+	if err := r.folder.WriteInputs(r.Data.Inputs); err != nil {
+		return err
+	}
 	hash := sha256.New()
 	for _, model := range last.all {
 		if err := errors.Join(ctx.Err(), r.Model.WriteValues(hash, model.GetValues())); err != nil {

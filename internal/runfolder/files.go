@@ -23,6 +23,7 @@ const (
 	ExclusionsFile = "exclusions.csv"
 	SummaryFile    = "summary.json"
 	ModelFile      = "model.safetensors"
+	InputsFile     = "inputs.json"
 	ReportFile     = "report.html"
 
 	checkpointDir = "checkpoints"

@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/starling-fl/starling/data"
 )
 
 // Folder is a run folder that this process holds. It is safe for concurrent use.
@@ -169,6 +171,14 @@ func (f *Folder) Rewind(c *Checkpoint) error {
 // WriteModel replaces model.safetensors with what write produces.
 func (f *Folder) WriteModel(write func(io.Writer) error) error {
 	return WriteFile(f.path(ModelFile), write)
+}
+
+// WriteInputs writes inputs.json, if the model's inputs are scaled.
+func (f *Folder) WriteInputs(inputs []data.Input) error {
+	if inputs == nil {
+		return nil
+	}
+	return writeJSON(f.path(InputsFile), inputs)
 }
 
 // WriteConfig replaces config.yaml.
