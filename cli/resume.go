@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -73,6 +74,7 @@ func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
 	if err != nil {
 		return err
 	}
+	a.note(slices.DeleteFunc(slices.Clone(j.Plan.Notes), func(note string) bool { return slices.Contains(past.Setup.Notes, note) })...)
 	if j.Restarts {
 		a.note("the run has no checkpoint, so it starts again from round 1")
 	}
@@ -100,6 +102,7 @@ func (a *app) resumeSweep(ctx context.Context, dir string, flags runFlags) error
 		a.logf("Every run of this sweep has ended, so none was changed. --set rounds=N would extend them.")
 		return a.runSweep(ctx, s, flags, nil)
 	}
+	a.note(s.Notes...)
 	metrics, err := telemetry.Listen(ctx, s.Config.Metrics, a.stderr)
 	if err != nil {
 		return errors.Join(err, s.Close())

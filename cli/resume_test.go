@@ -64,7 +64,8 @@ func TestExtend(t *testing.T) {
 	if err := release(); err != nil || snapshot(t, "a") != before {
 		t.Fatalf("a refused resume changed the folder (%v)", err)
 	}
-	sim(t, exitDone, "resume a --set rounds=6")
+	_, stderr = sim(t, exitDone, "resume a --set rounds=6")
+	contains(t, stderr, "ends at round 4, so the learning rate stays at 0.0001 from there to round 6")
 	sameHash(t, "a", "b")
 
 	stdout, _ := sim(t, exitDone, "report a b --out both --round 4")

@@ -79,11 +79,20 @@ func TestSweepResumesAndExtends(t *testing.T) {
 			t.Fatalf("a refused --set %s changed the folder", set)
 		}
 	}
-	sim(t, exitDone, "resume s --set rounds=6")
+	_, stderr := sim(t, exitDone, "resume s --set rounds=6")
+	contains(t, stderr, "the learning rate stays at 0.0001")
 	// The folder's own config repeats it, with the schedule's end where it was.
 	sim(t, exitDone, "-o again -c "+filepath.Join("s", runfolder.ConfigFile))
 	for i, dir := range members(t, "s") {
 		sameHash(t, dir, members(t, "again")[i])
 		contains(t, string(read(t, dir).Config), "rounds: 6", "until: 4")
 	}
+}
+
+func TestRunsNotYetExtendedAreInNoMean(t *testing.T) {
+	workspace(t)
+	sim(t, exitDone, "-c tiny.yaml --set sweep.seed=[1,2,3] -o s")
+	simUntil(t, "run 1/3", exitInterrupted, "resume s --set rounds=6 --one-at-a-time")
+	stdout, _ := sim(t, exitDone, "report s")
+	contains(t, stdout, "2 unfinished")
 }

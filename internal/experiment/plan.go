@@ -204,6 +204,9 @@ func (p *Plan) notes() []string {
 	if s := c.Train.Schedule; s.Name == "hold-exponential" && s.Hold >= s.Until {
 		note("train.schedule holds the rate for %d rounds and ends at round %d, so it has no exponential fall", s.Hold, s.Until)
 	}
+	if s := c.Train.Schedule; (s.Name == "linear" || s.Name == "hold-exponential") && s.Until < c.Rounds {
+		note("train.schedule ends at round %d, so the learning rate stays at %v from there to round %d", s.Until, s.Final, c.Rounds)
+	}
 	if p.listedServers() < p.servers() {
 		note("only the first %d servers get rows in servers.csv and weights.csv; output.servers: 0 lifts the cap", p.listedServers())
 	}

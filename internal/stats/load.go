@@ -78,8 +78,9 @@ func (s *Study) add(dir string) (runfolder.Sweep, error) {
 	}
 	runs := make([]*Run, len(sweep.Runs))
 	shared := map[string]string{} // stands in for the settings of runs that have no folder
+	lengths := plannedLengths(sweep)
 	for i, entry := range sweep.Runs {
-		if runs[i] = s.loadMember(dir, entry); len(shared) == 0 {
+		if runs[i] = s.loadMember(dir, entry, lengths[entry.Dir]); len(shared) == 0 {
 			maps.Copy(shared, runs[i].settings)
 		}
 	}
@@ -105,8 +106,20 @@ func (s *Study) add(dir string) (runfolder.Sweep, error) {
 	return sweep, nil
 }
 
+// plannedLengths gives the rounds that the sweep now asks of each folder.
+func plannedLengths(sweep runfolder.Sweep) map[string]int {
+	lengths := map[string]int{}
+	for _, entry := range sweep.Runs {
+		var planned struct{ Rounds int }
+		if yaml.Unmarshal([]byte(entry.Config), &planned) == nil && planned.Rounds > 0 {
+			lengths[entry.Dir] = planned.Rounds
+		}
+	}
+	return lengths
+}
+
 // loadMember never fails, so that one bad run does not cost the sweep its table.
-func (s *Study) loadMember(sweepDir string, entry runfolder.SweepRun) *Run {
+func (s *Study) loadMember(sweepDir string, entry runfolder.SweepRun, length int) *Run {
 	dir := filepath.Join(sweepDir, filepath.FromSlash(entry.Dir))
 	r := &Run{Run: runfolder.Run{Dir: dir}, Status: StatusNotStarted}
 	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {
@@ -115,6 +128,9 @@ func (s *Study) loadMember(sweepDir string, entry runfolder.SweepRun) *Run {
 		} else {
 			r.Status, r.Error = "unreadable", err.Error()
 		}
+	}
+	if r.Status == runfolder.StatusDone && r.Summary.Rounds < length { // the sweep was extended, and this run not yet
+		r.Status, r.Summary, r.settings["rounds"] = StatusUnfinished, nil, strconv.Itoa(length)
 	}
 	if r.Summary == nil && entry.Error != "" {
 		r.Status, r.Error = runfolder.StatusFailed, entry.Error
