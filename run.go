@@ -29,7 +29,7 @@ type Options struct {
 
 // Run runs the experiment in a config file, and writes its run folder. With ""
 // for the file, the config is the defaults and options.Set. If ctx ends, the
-// folder keeps the finished rounds, and sim resume can continue it.
+// folder keeps the finished rounds' rows, and sim resume goes on from its last checkpoint.
 //
 // The result has the folder and its status whenever there is a folder, even
 // with an error.

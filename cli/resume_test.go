@@ -19,7 +19,7 @@ func TestInterruptMoveAndResume(t *testing.T) {
 	const flags = "-c tiny.yaml --set rounds=30 --set checkpoint.every=2 -o "
 	sim(t, exitDone, flags+"whole")
 	stdout, _ := simUntil(t, "round 5/30", exitInterrupted, flags+"cut")
-	contains(t, stdout, "interrupted", "sim resume cut")
+	contains(t, stdout, "interrupted", " resume cut", "checkpoint      after round")
 	if run := read(t, "cut"); run.Summary.Status != runfolder.StatusInterrupted || len(run.Rounds) < 5 {
 		t.Errorf("status %s with %d rounds", run.Summary.Status, len(run.Rounds))
 	}

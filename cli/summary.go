@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +35,11 @@ func closingSummary(dir string, c *config.Config, summary runfolder.Summary) str
 	s.add("folder", "%s", dir)
 	if summary.Status == runfolder.StatusInterrupted || summary.Status == runfolder.StatusFailed {
 		s.add("to continue", "%s", resumeHint(dir))
+		if round := runfolder.LastSavedRound(dir); round > 0 {
+			s.add("checkpoint", "after round %d", round)
+		} else {
+			s.add("checkpoint", "none yet, so that starts again from round 1")
+		}
 	}
 	return s.String()
 }
@@ -41,7 +48,8 @@ func resumeHint(dir string) string {
 	if strings.ContainsAny(dir, " &;()'") {
 		dir = `"` + dir + `"`
 	}
-	return "sim resume " + dir
+	// A program with its own rules is the only one that can go on.
+	return filepath.Base(os.Args[0]) + " resume " + dir
 }
 
 func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {

@@ -68,7 +68,7 @@ func TestSweepResumesAndExtends(t *testing.T) {
 	workspace(t)
 	const flags = "-c tiny.yaml --set sweep.seed=[1,2] --set train.schedule.final=1e-4 "
 	stdout, _ := simUntil(t, "run 1/2", exitInterrupted, flags+"-o cut --one-at-a-time")
-	contains(t, stdout, "sim resume cut")
+	contains(t, stdout, " resume cut")
 	rename(t, "cut", "s")
 	if _, err := os.Stat(members(t, "s")[1]); err == nil {
 		t.Fatal("the second run started")

@@ -201,7 +201,7 @@ func (c *Config) checkAddresses(found *conflicts) {
 			_, err = strconv.ParseUint(port, 10, 16)
 		}
 		if err != nil {
-			found.add(key, "expected host:port, such as 127.0.0.1:9464, got %q", clip(address))
+			found.add(key, "expected host:port, got %q", clip(address))
 		}
 	}
 	if c.Metrics.Listen != "" {

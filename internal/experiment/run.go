@@ -110,7 +110,11 @@ func (r *run) persevere(ctx context.Context, from *runfolder.Checkpoint) (*outco
 			return nil, fmt.Errorf("%w; the run has gone back %d times without reaching a new checkpoint, so look at the workers' logs and the network, or lower checkpoint.every, and use sim resume", lost, maxSetbacks)
 		}
 		from = latest
-		r.note("%v; going back to the last checkpoint", lost)
+		if from == nil {
+			r.note("%v; going back to the start, as there is no checkpoint yet", lost)
+		} else {
+			r.note("%v; going back to the last checkpoint", lost)
+		}
 	}
 }
 

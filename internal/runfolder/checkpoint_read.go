@@ -12,6 +12,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -50,6 +51,12 @@ func (f *Folder) LatestCheckpoint() (latest *Checkpoint, notes []string, err err
 	}
 	return nil, nil, fmt.Errorf("no usable checkpoint, and nothing was changed:\n  %s\nrestore those files from a copy, or delete %s to start again from round 1",
 		strings.Join(notes, "\n  "), f.path(checkpointDir))
+}
+
+// LastSavedRound is the round of the newest checkpoint in dir, unverified, or 0.
+func LastSavedRound(dir string) int {
+	rounds, _, _ := (&Folder{dir: dir}).checkpointRounds()
+	return slices.Max(append(rounds, 0))
 }
 
 func (f *Folder) verifyCheckpoint(round int) (*Checkpoint, error) {
