@@ -11,7 +11,7 @@ import (
 // docs/architecture.md explains. A package covers those below it.
 var mayImport = map[string][]string{
 	"cmd/sim":      {"", "cli"},
-	"actors":       {"aggregation", "topology", "internal/cpu/kernel", "internal/netsim", "internal/seed", "internal/spawn", "internal/stage", "internal/wire"},
+	"actors":       {"aggregation", "topology", "internal/cpu/kernel", "internal/netsim", "internal/phrase", "internal/seed", "internal/spawn", "internal/stage", "internal/wire"},
 	"aggregation":  {"internal/cpu/kernel", "internal/exact"},
 	"topology":     {"internal/exact"},
 	"models":       {"data", "internal/cpu", "internal/exact", "internal/phrase"},

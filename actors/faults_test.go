@@ -193,3 +193,15 @@ func TestARuleMayNotChangeItsNeighborhood(t *testing.T) {
 		})
 	}
 }
+
+func TestSlipsInAMixerAreNamed(t *testing.T) {
+	for want, mixer := range map[string]mixerFunc{
+		"it left dst all zero": func([]float32, aggregation.Neighborhood) ([]aggregation.Exclusion, error) { return nil, nil },
+		"length 2 (at faults_test.go:": func(dst []float32, n aggregation.Neighborhood) ([]aggregation.Exclusion, error) {
+			copy(dst, n.Peers[2].Params)
+			return nil, nil
+		},
+	} {
+		wantError(t, newSimulation(t, mixingWith(newToy(FedAvg(1), 2, nil), mixer)).run(1, 0), want)
+	}
+}

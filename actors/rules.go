@@ -8,13 +8,14 @@ import (
 
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // callRule runs code that a user may have written, and names it in any error.
 func callRule(name string, call func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("rule %q panicked: %v", name, cause)
+			err = fmt.Errorf("rule %q panicked: %s", name, phrase.Panic(cause))
 		}
 	}()
 	if err := call(); err != nil {
@@ -79,5 +80,13 @@ func checkMix(mixed []float32, excluded []aggregation.Exclusion, hood aggregatio
 	if len(excluded) < len(hood.Peers) && !kernel.AllFinite(mixed) && !slices.ContainsFunc(hood.Peers, broken) {
 		return errors.New("it made a model that is not finite from models that are")
 	}
+	written := func(p aggregation.Peer) bool { return !isZero(p.Params) }
+	if len(excluded) < len(hood.Peers) && isZero(mixed) && slices.ContainsFunc(hood.Peers, written) {
+		return errors.New("it left dst all zero; write into dst, as with copy, and do not assign to it")
+	}
 	return nil
+}
+
+func isZero(params []float32) bool {
+	return !slices.ContainsFunc(params, func(v float32) bool { return v != 0 })
 }

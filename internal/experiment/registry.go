@@ -11,6 +11,7 @@ import (
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/phrase"
 	"github.com/starling-fl/starling/models"
 	"github.com/starling-fl/starling/topology"
 )
@@ -155,7 +156,7 @@ func unknownName(key, name string, known []string) error {
 func protect(key, name string, call func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: %s panicked: %v", key, name, cause)
+			err = fmt.Errorf("%s: %s panicked: %s", key, name, phrase.Panic(cause))
 		}
 	}()
 	err = call()

@@ -70,7 +70,7 @@ func TestUsersCodeIsCheckedBeforeTheRun(t *testing.T) {
 		"algorithm={name: stubborn, options: {pace: 0}}": "algorithm.options.pace",
 		"topology={name: islands, options: {size: 2}}":   "topology.options: islands takes no options",
 		"topology=islands": "topology.name: islands: the graph is in 4 pieces",
-		"partition=broken": "partition.name: broken panicked: oops",
+		"partition=broken": "partition.name: broken panicked: oops (at registry_test.go:",
 	} {
 		if _, err := prepare("", usersRegistry(), set); !config.IsInvalid(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", set, err, want)

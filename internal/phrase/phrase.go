@@ -1,9 +1,11 @@
-// Package phrase holds what several packages do with names: listing them in a
-// message, and matching their spellings.
+// Package phrase holds what several packages do with words: listing names in a
+// message, matching their spellings, and describing a panic.
 package phrase
 
 import (
 	"fmt"
+	"path/filepath"
+	"runtime"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -22,4 +24,18 @@ func List(items []string) string {
 // spacing and Unicode form.
 func Fold(name string) string {
 	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), " "))
+}
+
+// Panic words a recovered panic with the file and line that raised it. It must
+// be called from the deferred function, while those frames are on the stack.
+func Panic(cause any) string {
+	callers := make([]uintptr, 32)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/runtime/") {
+			return fmt.Sprintf("%v (at %s:%d)", cause, filepath.Base(frame.File), frame.Line)
+		}
+	}
+	return fmt.Sprint(cause)
 }
