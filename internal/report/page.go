@@ -207,6 +207,14 @@ func (c *content) facts() []fact {
 	common("Data", func(r *stats.Run) string { return r.Setting("data.name") })
 	common("Partition", func(r *stats.Run) string { return r.Setting("partition.name") })
 	common("Unused samples", func(r *stats.Run) string { return humanize.Comma(int64(r.Setup.UnusedSamples)) })
+	for _, setting := range [][2]string{{"Attack", "adversary.attack"}, {"Defence", "algorithm.defense"}} {
+		common(setting[0], func(r *stats.Run) string {
+			if value := r.Setting(setting[1]); value != "none" {
+				return value
+			}
+			return "unset"
+		})
+	}
 	common("Seed", func(r *stats.Run) string { return r.Seed })
 	common("Averages weighted by", func(r *stats.Run) string {
 		return when(slices.Contains([]string{"fedavg", "hfl", "afl"}, r.Setup.Algorithm), r.Setting("algorithm.weighting"))
