@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/cpu/kernel"
 	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
@@ -29,7 +30,7 @@ func (l GroupLeader) lead(members []int, groupRounds int) {
 	weight := 0
 	for step := range groupRounds {
 		l.offerModel(step, members)
-		if heard := l.average(step, members, nil); heard > 0 {
+		if heard := l.weightOf(l.average(step, members, nil)); heard > 0 {
 			weight = heard
 		}
 	}
@@ -40,6 +41,17 @@ func (l GroupLeader) lead(members []int, groupRounds int) {
 	}
 	l.send(l.slot(0, wire.Phase_UPDATE), update, l.exp.coordinator())
 	l.params = nil
+}
+
+// weightOf counts the samples behind an average. An update that a mixer passed
+// over still had its say, as under Krum, and one that is not finite had none.
+func (l GroupLeader) weightOf(updates []aggregation.Peer) (samples int) {
+	for _, p := range updates {
+		if l.defense() == nil || kernel.AllFinite(p.Params) {
+			samples += p.Samples
+		}
+	}
+	return samples
 }
 
 // global stands in for a server's ID where the model belongs to all.
@@ -74,9 +86,9 @@ func (n *node) receiveModel(step, from int) bool {
 }
 
 // average replaces the actor's model by the weighted mean of the updates that
-// arrive, and of own if it is not nil. It returns the total weight of those that
-// were fit to mix. With none the model stays as it is.
-func (n *node) average(step int, from []int, own *aggregation.Peer) int {
+// arrive, and of own if it is not nil. It returns those updates, or nil if
+// none was fit to mix and the model stays as it is.
+func (n *node) average(step int, from []int, own *aggregation.Peer) []aggregation.Peer {
 	hood := n.neighborhood(n.gather(n.slot(step, wire.Phase_UPDATE), from...), from, own)
 	hood.Self = -1 // an aggregator's own update counts like any other
 	total := 0
@@ -84,13 +96,17 @@ func (n *node) average(step int, from []int, own *aggregation.Peer) int {
 		total += p.Samples
 	}
 	if total == 0 {
-		return 0
+		return nil
 	}
-	return n.mix(hood, func(*aggregation.Neighborhood) ([]float64, error) {
+	replaced := n.mix(hood, func(*aggregation.Neighborhood) ([]float64, error) {
 		weights := make([]float64, len(hood.Peers))
 		for i, p := range hood.Peers {
 			weights[i] = float64(p.Samples) / float64(total)
 		}
 		return weights, nil
 	})
+	if !replaced {
+		return nil
+	}
+	return hood.Peers
 }

@@ -57,9 +57,8 @@ func leaveOut(hood *aggregation.Neighborhood, id int) {
 // mix replaces the actor's model by a mix of the neighbourhood: the mixer's if
 // the run has one, and otherwise the mean under the weights that weigh returns.
 // weigh runs on the pool, may leave peers out, and returns nil to give up.
-//
-// It returns the samples behind the new model, and 0 if the old one stays.
-func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighborhood) ([]float64, error)) (samples int) {
+// mix reports whether the model was replaced.
+func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighborhood) ([]float64, error)) (replaced bool) {
 	mixer := n.defense()
 	n.compute("mix", func(context.Context, stage.Worker) error {
 		mixed := make([]float32, n.exp.Size)
@@ -88,16 +87,10 @@ func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighb
 			n.diverge("the mixed model is not finite" + n.blame(hood))
 			return nil
 		}
-		n.params = mixed
-		for _, p := range hood.Peers {
-			// One that a mixer passed over still had its say, as under Krum.
-			if mixer == nil || kernel.AllFinite(p.Params) {
-				samples += p.Samples
-			}
-		}
+		n.params, replaced = mixed, true
 		return nil
 	})
-	return samples
+	return replaced
 }
 
 // exclude reports each excluded peer once a round.
