@@ -84,7 +84,7 @@ func subfolders(dir string) (folders, files []string, err error) {
 		if input.Hidden(entry.Name()) {
 			continue
 		}
-		if info, err := os.Stat(filepath.Join(dir, entry.Name())); err == nil && info.IsDir() {
+		if isFolder(dir, entry) {
 			folders = append(folders, entry.Name())
 		} else {
 			files = append(files, entry.Name())
@@ -97,6 +97,15 @@ func subfolders(dir string) (folders, files []string, err error) {
 		}
 	}
 	return folders, files, nil
+}
+
+// isFolder follows links, and spares a class's many images a system call each.
+func isFolder(dir string, entry fs.DirEntry) bool {
+	if entry.Type().IsRegular() {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(dir, entry.Name()))
+	return err == nil && info.IsDir()
 }
 
 // splitFolders finds the folder of each split. A folder called train may also
