@@ -119,13 +119,15 @@ func (s stuckScorer) Centrality([]float64) float64 { <-s.release; return 1 }
 func TestARuleThatNeverReturnsDoesNotHoldUpTheEnd(t *testing.T) {
 	release := make(chan struct{})
 	inPool := ruleFunc(func(aggregation.Neighborhood) ([]float64, error) { <-release; return nil, nil })
-	for want, rule := range map[string]aggregation.Weigher{"stalled": stuckScorer{release: release}, "deadline": inPool} {
+	for want, c := range map[string]struct {
+		rule  aggregation.Weigher
+		limit time.Duration
+	}{"stalled": {stuckScorer{release: release}, time.Minute}, "deadline": {inPool, time.Second}} {
 		t.Run(want, func(t *testing.T) { // which ends only once the host has stopped
 			t.Parallel()
-			monitor := hosted(t, newToy(over(topology.Ring, 3, 1), 3, rule), 1)
+			monitor := hosted(t, newToy(over(topology.Ring, 3, 1), 3, c.rule), 1)
 			monitor.Allow(1)
-			limit := map[string]time.Duration{"stalled": time.Minute, "deadline": time.Second}[want]
-			ctx, cancel := context.WithTimeout(t.Context(), limit)
+			ctx, cancel := context.WithTimeout(t.Context(), c.limit)
 			defer cancel()
 			_, err := monitor.Reports(ctx, 1)
 			wantError(t, err, want)

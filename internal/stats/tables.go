@@ -119,14 +119,8 @@ func (s *Study) Tables() []Table {
 }
 
 func (s *Study) positiveNote() string {
-	var classes []string
-	for _, r := range s.Runs {
-		if r.Summary != nil && r.Summary.PositiveClass != "" {
-			if class := fmt.Sprintf("%q", r.Summary.PositiveClass); !slices.Contains(classes, class) {
-				classes = append(classes, class)
-			}
-		}
-	}
+	binary := slices.DeleteFunc(slices.Clone(s.Runs), func(r *Run) bool { return r.Summary == nil || r.Summary.PositiveClass == "" })
+	classes := distinct(binary, func(r *Run) string { return fmt.Sprintf("%q", r.Summary.PositiveClass) })
 	if len(classes) == 0 {
 		return ""
 	}
