@@ -91,6 +91,34 @@ func wholePower(x float64, n uint64) float64 {
 	return power
 }
 
+// CosPi returns the cosine of πx, within 2⁻⁵¹.
+func CosPi(x float64) float64 {
+	// Symmetry brings x into [0, 1/4] with no rounding.
+	x = math.Mod(math.Abs(x), 2)
+	if x > 1 {
+		x = 2 - x
+	}
+	sign := 1.0
+	if x > 0.5 {
+		x, sign = 1-x, -1
+	}
+	if x > 0.25 {
+		angle := float64(math.Pi * (0.5 - x))
+		return float64(sign * angle * alternatingSeries(angle, 19))
+	}
+	return float64(sign * alternatingSeries(float64(math.Pi*x), 18))
+}
+
+// alternatingSeries sums Taylor's series up to the term with n!: that of cos t
+// for an even n, and of (sin t)/t for an odd one.
+func alternatingSeries(t float64, n int) float64 {
+	square, sum := float64(t*t), 1.0
+	for ; n >= 2; n -= 2 {
+		sum = math.FMA(sum, -square/float64(n*(n-1)), 1)
+	}
+	return sum
+}
+
 // Normal draws from the standard normal distribution by Marsaglia's polar method.
 func Normal(rng *rand.Rand) float64 {
 	for {

@@ -2572,6 +2572,103 @@ column:
 	VZEROUPPER
 	RET
 
+TEXT ·sweepNesterovAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	VBROADCASTSS (sweep_scalars+0)(AX), Y0
+	VBROADCASTSS (sweep_scalars+4)(AX), Y1
+	VBROADCASTSS (sweep_scalars+8)(AX), Y2
+	VBROADCASTSS (sweep_scalars+12)(AX), Y3
+	MOVL $0x0, BX
+	VMOVD BX, X4
+	VBROADCASTSS X4, Y4
+	MOVL $0x7fffffff, BX
+	VMOVD BX, X5
+	VBROADCASTSS X5, Y5
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R9), Y6
+	VMOVUPS 0(DI), Y7
+	VMOVUPS 0(R8), Y8
+	VFMADD231PS Y7, Y1, Y8
+	VMOVAPS Y8, Y9
+	VFMADD231PS Y6, Y3, Y9
+	VPAND Y5, Y9, Y6
+	VCMPPS $30, Y6, Y2, Y10
+	VBLENDVPS Y10, Y4, Y9, Y10
+	VMOVUPS Y10, 0(R9)
+	VFMADD231PS Y10, Y3, Y8
+	VPAND Y5, Y8, Y6
+	VCMPPS $30, Y6, Y2, Y9
+	VBLENDVPS Y9, Y4, Y8, Y9
+	VFMADD231PS Y9, Y0, Y7
+	VMOVUPS Y7, 0(DI)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	LEAQ 32(R9), R9
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepPullAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	VBROADCASTSS (sweep_scalars+0)(AX), Y0
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Y1
+	VMOVUPS 0(R9), Y2
+	VSUBPS Y2, Y1, Y3
+	VMOVUPS 0(DI), Y1
+	VFMADD231PS Y3, Y0, Y1
+	VMOVUPS Y1, 0(DI)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	LEAQ 32(R9), R9
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX2(SB), NOSPLIT, $24-16
 	MOVQ s+0(FP), R12
 	MOVQ column+8(FP), R13

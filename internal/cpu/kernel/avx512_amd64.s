@@ -3717,6 +3717,103 @@ column:
 	VZEROUPPER
 	RET
 
+TEXT ·sweepNesterovAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	VBROADCASTSS (sweep_scalars+0)(AX), Z0
+	VBROADCASTSS (sweep_scalars+4)(AX), Z1
+	VBROADCASTSS (sweep_scalars+8)(AX), Z2
+	VBROADCASTSS (sweep_scalars+12)(AX), Z3
+	MOVL $0x0, BX
+	VMOVD BX, X4
+	VBROADCASTSS X4, Z4
+	MOVL $0x7fffffff, BX
+	VMOVD BX, X5
+	VBROADCASTSS X5, Z5
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R9), Z6
+	VMOVUPS 0(DI), Z7
+	VMOVUPS 0(R8), Z8
+	VFMADD231PS Z7, Z1, Z8
+	VMOVAPS Z8, Z9
+	VFMADD231PS Z6, Z3, Z9
+	VPANDD Z5, Z9, Z6
+	VCMPPS $30, Z6, Z2, K1
+	VBLENDMPS Z4, Z9, K1, Z10
+	VMOVUPS Z10, 0(R9)
+	VFMADD231PS Z10, Z3, Z8
+	VPANDD Z5, Z8, Z6
+	VCMPPS $30, Z6, Z2, K1
+	VBLENDMPS Z4, Z8, K1, Z9
+	VFMADD231PS Z9, Z0, Z7
+	VMOVUPS Z7, 0(DI)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	LEAQ 64(R9), R9
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepPullAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	VBROADCASTSS (sweep_scalars+0)(AX), Z0
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Z1
+	VMOVUPS 0(R9), Z2
+	VSUBPS Z2, Z1, Z3
+	VMOVUPS 0(DI), Z1
+	VFMADD231PS Z3, Z0, Z1
+	VMOVUPS Z1, 0(DI)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	LEAQ 64(R9), R9
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX512(SB), NOSPLIT, $24-16
 	MOVQ s+0(FP), R12
 	MOVQ column+8(FP), R13

@@ -94,6 +94,10 @@ func (s *sweep) vector(op sweepOp) {
 			sweepWinogradOutputGradAVX512(s)
 		case opWinogradWeightGrad:
 			sweepWinogradWeightGradAVX512(s)
+		case opNesterov:
+			sweepNesterovAVX512(s)
+		case opPull:
+			sweepPullAVX512(s)
 		}
 	case avx2:
 		switch op {
@@ -163,6 +167,10 @@ func (s *sweep) vector(op sweepOp) {
 			sweepWinogradOutputGradAVX2(s)
 		case opWinogradWeightGrad:
 			sweepWinogradWeightGradAVX2(s)
+		case opNesterov:
+			sweepNesterovAVX2(s)
+		case opPull:
+			sweepPullAVX2(s)
 		}
 	}
 }
@@ -310,6 +318,12 @@ func sweepWinogradOutputGradAVX512(s *sweep)
 func sweepWinogradWeightGradAVX512(s *sweep)
 
 //go:noescape
+func sweepNesterovAVX512(s *sweep)
+
+//go:noescape
+func sweepPullAVX512(s *sweep)
+
+//go:noescape
 func gatherAVX512(s *sparse, column int)
 
 //go:noescape
@@ -418,6 +432,12 @@ func sweepWinogradOutputGradAVX2(s *sweep)
 
 //go:noescape
 func sweepWinogradWeightGradAVX2(s *sweep)
+
+//go:noescape
+func sweepNesterovAVX2(s *sweep)
+
+//go:noescape
+func sweepPullAVX2(s *sweep)
 
 //go:noescape
 func gatherAVX2(s *sparse, column int)

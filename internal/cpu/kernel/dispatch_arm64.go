@@ -84,6 +84,10 @@ func (s *sweep) vector(op sweepOp) {
 			sweepWinogradOutputGradNEON(s)
 		case opWinogradWeightGrad:
 			sweepWinogradWeightGradNEON(s)
+		case opNesterov:
+			sweepNesterovNEON(s)
+		case opPull:
+			sweepPullNEON(s)
 		}
 	}
 }
@@ -212,6 +216,12 @@ func sweepWinogradOutputGradNEON(s *sweep)
 
 //go:noescape
 func sweepWinogradWeightGradNEON(s *sweep)
+
+//go:noescape
+func sweepNesterovNEON(s *sweep)
+
+//go:noescape
+func sweepPullNEON(s *sweep)
 
 //go:noescape
 func gatherNEON(s *sparse, column int)

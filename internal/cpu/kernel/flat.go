@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // WeightedSum sets dst to the sum of weights[i] * vectors[i], added in the order
 // given. dst must be none of the vectors.
@@ -19,6 +22,31 @@ func WeightedSum(dst []float32, vectors [][]float32, weights []float32) {
 			op = opAddScaled
 		}
 	}
+}
+
+// Scale multiplies v by factor.
+func Scale(v []float32, factor float32) {
+	s := sweep{rows: 1, width: len(v), operands: flat(v, v), scalars: [9]float32{factor}}
+	s.run(opScale)
+}
+
+// Accumulate adds x to dst.
+func Accumulate(dst, x []float32) {
+	s := sweep{rows: 1, width: len(dst), operands: flat(dst, dst, x)}
+	s.run(opAdd)
+}
+
+// Norm returns the Euclidean length of v. Squares are summed in float32, a few
+// hundred at a time, and those sums in float64.
+func Norm(v []float32) float64 {
+	var sums, zeros [8 * lanes]float32
+	sum := 0.0
+	for block := range slices.Chunk(v, 256*len(sums)) {
+		clear(sums[:])
+		sweepFolded(opAddSquares, sweep{operands: flat(sums[:], block, zeros[:])}, len(block), len(sums), 1)
+		sum += total(sums[:], 1)
+	}
+	return math.Sqrt(sum)
 }
 
 func scale(dst, x []float32, factor float32) {

@@ -2766,6 +2766,104 @@ column:
 	CBNZ R2, row
 	RET
 
+TEXT ·sweepNesterovNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	ADD $((sweep_scalars+0)), R0, R14
+	VLD1R (R14), [V0.S4]
+	ADD $((sweep_scalars+4)), R0, R14
+	VLD1R (R14), [V1.S4]
+	ADD $((sweep_scalars+8)), R0, R14
+	VLD1R (R14), [V2.S4]
+	ADD $((sweep_scalars+12)), R0, R14
+	VLD1R (R14), [V3.S4]
+	MOVD $0x0, R1
+	VDUP R1, V4.S4
+	MOVD $0x7fffffff, R1
+	VDUP R1, V5.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD (sweep_operands+2*operand__size+operand_data)(R0), R7
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R7), F6
+	FMOVQ 0(R5), F7
+	FMOVQ 0(R6), F8
+	WORD $0x4e27cc28 // fmla v8, v1, v7
+	VMOV V8.B16, V9.B16
+	WORD $0x4e26cc69 // fmla v9, v3, v6
+	WORD $0x4e251d26 // and v6, v9, v5
+	WORD $0x6ea6e44a // fcmgt v10, v2, v6
+	VBSL V9.B16, V4.B16, V10.B16
+	FMOVQ F10, 0(R7)
+	WORD $0x4e2acc68 // fmla v8, v3, v10
+	WORD $0x4e251d06 // and v6, v8, v5
+	WORD $0x6ea6e449 // fcmgt v9, v2, v6
+	VBSL V8.B16, V4.B16, V9.B16
+	WORD $0x4e29cc07 // fmla v7, v0, v9
+	FMOVQ F7, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $(16), R7, R7
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	MOVD (sweep_operands+2*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R7, R7
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepPullNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	ADD $((sweep_scalars+0)), R0, R14
+	VLD1R (R14), [V0.S4]
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD (sweep_operands+2*operand__size+operand_data)(R0), R7
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F2
+	WORD $0x4ea2d423 // fsub v3, v1, v2
+	FMOVQ 0(R5), F1
+	WORD $0x4e23cc01 // fmla v1, v0, v3
+	FMOVQ F1, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $(16), R7, R7
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	MOVD (sweep_operands+2*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R7, R7
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·gatherNEON(SB), NOSPLIT, $24-16
 	MOVD s+0(FP), R10
 	MOVD column+8(FP), R11

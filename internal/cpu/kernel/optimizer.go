@@ -54,16 +54,22 @@ func adam(params, grads, m, v []float32, k *[9]float32) {
 }
 
 // SGDStep describes one step of torch.optim.SGD, without dampening.
-type SGDStep struct{ Rate, Momentum, WeightDecay float64 }
+type SGDStep struct {
+	Rate, Momentum, WeightDecay float64
+	Nesterov                    bool
+}
 
 // SGD updates params and momentum, which starts at zero. momentum is not used,
 // and may be nil, when step.Momentum is 0.
 func SGD(params, grads, momentum []float32, step SGDStep) {
 	s := sweep{rows: 1, width: len(params), operands: flat(params, grads, momentum)}
 	s.scalars = [9]float32{float32(-step.Rate), float32(step.WeightDecay), tiny, float32(step.Momentum)}
-	if step.Momentum == 0 {
+	switch {
+	case step.Momentum == 0:
 		s.run(opDescend)
-	} else {
+	case step.Nesterov:
+		s.run(opNesterov)
+	default:
 		s.run(opMomentum)
 	}
 }
@@ -80,5 +86,26 @@ func momentumStep(params, grads, momentum []float32, k *[9]float32) {
 	for i, p := range params {
 		momentum[i] = flush(fma(keep, momentum[i], fma(decay, p, grads[i])), small)
 		params[i] = fma(minusRate, momentum[i], p)
+	}
+}
+
+func nesterovStep(params, grads, momentum []float32, k *[9]float32) {
+	minusRate, decay, small, keep := k[0], k[1], k[2], k[3]
+	for i, p := range params {
+		g := fma(decay, p, grads[i])
+		momentum[i] = flush(fma(keep, momentum[i], g), small)
+		params[i] = fma(minusRate, flush(fma(keep, momentum[i], g), small), p)
+	}
+}
+
+// Pull adds mu * (params - anchor) to grads.
+func Pull(grads, params, anchor []float32, mu float32) {
+	s := sweep{rows: 1, width: len(grads), operands: flat(grads, params, anchor), scalars: [9]float32{mu}}
+	s.run(opPull)
+}
+
+func pull(grads, params, anchor []float32, mu float32) {
+	for i := range grads {
+		grads[i] = fma(mu, params[i]-anchor[i], grads[i])
 	}
 }

@@ -66,6 +66,8 @@ const (
 	opWinogradPool
 	opWinogradOutputGrad
 	opWinogradWeightGrad
+	opNesterov
+	opPull
 	sweepOps
 )
 
@@ -104,6 +106,8 @@ var sides = [sweepOps][]int{
 	opWinogradPool:       {1, 4, 1},
 	opWinogradOutputGrad: {4, 2},
 	opWinogradWeightGrad: {3, 4},
+	opNesterov:           {1, 1, 1},
+	opPull:               {1, 1, 1},
 }
 
 func (s *sweep) run(op sweepOp) {
@@ -202,6 +206,10 @@ func (r row) twin(op sweepOp) {
 		descend(r.at(0), r.at(1), k)
 	case opMomentum:
 		momentumStep(r.at(0), r.at(1), r.at(2), k)
+	case opNesterov:
+		nesterovStep(r.at(0), r.at(1), r.at(2), k)
+	case opPull:
+		pull(r.at(0), r.at(1), r.at(2), k[0])
 	case opPool:
 		pool(r.at(0), r.window(1), nil, k[0])
 	case opPoolChoice:

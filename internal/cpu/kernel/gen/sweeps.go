@@ -87,6 +87,13 @@ var sweeps = []sweep{
 			return []*node{add(v[0], middle), b.half(sub(v[1], v[2])), add(v[3], middle)}
 		}))
 	}},
+	{"Nesterov", func(b *body) {
+		g := decayedGradient(b)
+		momentum := b.flush(fma(b.scalar(3), b.get(2), g), b.scalar(2))
+		b.set(2, momentum)
+		b.set(0, fma(b.scalar(0), b.flush(fma(b.scalar(3), momentum, g), b.scalar(2)), b.get(0)))
+	}},
+	{"Pull", func(b *body) { b.set(0, fma(b.scalar(0), sub(b.get(1), b.get(2)), b.get(0))) }},
 }
 
 func decayedGradient(b *body) *node { return fma(b.scalar(1), b.get(0), b.get(1)) }
