@@ -133,7 +133,11 @@ func (m *Model) build(training bool, tensors []*graph.Node, x, labels *graph.Nod
 			trainable = append(trainable, tensors[i])
 		}
 	}
-	gradients := graph.Gradient(graph.ReduceAllMean(losses), trainable...)
+	descended := losses
+	if m.loss != nil {
+		descended = m.loss.build(logits, labels)
+	}
+	gradients := graph.Gradient(graph.ReduceAllMean(descended), trainable...)
 	for i, t := range m.tensors {
 		switch next, updated := b.updated[tensors[i]]; {
 		case updated:

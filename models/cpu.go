@@ -49,9 +49,9 @@ type cpuRunner struct {
 	backend  *cpu.Backend
 	programs graphCache[pass, cpuProgram]
 
-	order           []int32
+	walk            walk
 	batch           batch
-	masks           [][]float32
+	masks, moments  [][]float32
 	logits, losses  []float32
 	changes         []float32 // laid out like a parameter vector
 	inputs, outputs [][]float32
@@ -65,21 +65,20 @@ func newCPURunner(m *Model) *cpuRunner {
 
 func (r *cpuRunner) train(ctx context.Context, params []float32, state *OptimizerState, t Training) (Score, error) {
 	r.changes = resize(r.changes, r.model.size)
-	r.order = append(r.order[:0], t.Indices...)
 	var score Score
-	for range t.Epochs {
-		shuffle(r.order, t.Rand)
-		for indices := range slices.Chunk(r.order, t.BatchSize) {
+	err := r.walk.eachEpoch(t, func(_, samples []int32) error {
+		for indices := range slices.Chunk(samples, t.BatchSize) {
 			if err := ctx.Err(); err != nil {
-				return score, err
+				return err
 			}
 			if err := r.step(params, state, t, indices); err != nil {
-				return score, err
+				return err
 			}
 			score.add(t.Set, indices, r.logits, r.losses)
 		}
-	}
-	return score, nil
+		return nil
+	})
+	return score, err
 }
 
 func (r *cpuRunner) step(params []float32, state *OptimizerState, t Training, indices []int32) error {
@@ -103,9 +102,13 @@ func (r *cpuRunner) step(params []float32, state *OptimizerState, t Training, in
 	}
 	program.Run(r.inputs, r.outputs)
 	clear(r.inputs) // or the engine would keep the caller's vector alive
-	t.Optimizer.step(params[:m.trainable], r.changes[:m.trainable], state, t.Rate)
 	copy(params[m.trainable:], r.changes[m.trainable:])
-	return nil
+	trainable, gradient := slices.Clip(params[:m.trainable]), slices.Clip(r.changes[:m.trainable])
+	clip(gradient, t.ClipNorm)
+	if err := t.Correction.apply(gradient, trainable); err != nil {
+		return err
+	}
+	return t.Optimizer.step(trainable, gradient, state, t.Rate, &r.moments)
 }
 
 func (r *cpuRunner) evaluate(ctx context.Context, params []float32, set *data.Set, indices []int32, logits []float32) (Score, error) {

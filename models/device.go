@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -29,6 +30,7 @@ type deviceRunner struct {
 	backend backends.Backend
 	graphs  graphCache[deviceKey, deviceGraph]
 	picks   graphCache[pickKey, *graph.Graph]
+	walk    walk
 	staging batch
 	live    map[*tensors.Tensor]bool // freed when a call ends, as Go's collector cannot see their size
 }
@@ -46,11 +48,13 @@ func newDeviceRunner(m *Model, backend backends.Backend) *deviceRunner {
 type deviceRound struct {
 	*deviceRunner
 	Training
-	steps    int64
-	state    []*tensors.Tensor // the vector, then the moments
-	pool     []*tensors.Tensor // samples and labels
-	unscored []deviceBatch
-	score    Score
+	steps      int64
+	fixedSizes [fixedInputs]int
+	fixed      []*tensors.Tensor // those whose size is not 0
+	state      []*tensors.Tensor // the vector, then the moments
+	pool       []*tensors.Tensor // samples and labels
+	unscored   []deviceBatch
+	score      Score
 }
 
 type deviceBatch struct {
@@ -59,6 +63,12 @@ type deviceBatch struct {
 }
 
 func (r *deviceRunner) train(ctx context.Context, params []float32, state *OptimizerState, t Training) (Score, error) {
+	switch {
+	case t.Optimizer.Custom != nil:
+		return Score{}, fmt.Errorf("optimizer %q is a Custom one, in Go, which only the device cpu can run", t.Optimizer.Name)
+	case t.Correction.Gradient != nil:
+		return Score{}, errors.New("a correction's Gradient hook is Go code, which only the device cpu can run; Anchor, Mu and Shift run on any")
+	}
 	round := deviceRound{deviceRunner: r, Training: t, steps: state.Steps}
 	vectors := slices.AppendSeq([][]float32{params}, slices.Chunk(state.Moments, r.model.trainable))
 	err := r.freeing(func() {
@@ -75,23 +85,17 @@ func (r *deviceRunner) train(ctx context.Context, params []float32, state *Optim
 }
 
 func (r *deviceRound) run(ctx context.Context) {
-	// order holds places in the shard, and is shuffled just as the CPU shuffles the samples.
-	order := make([]int32, len(r.Indices))
-	for i := range order {
-		order[i] = int32(i)
-	}
-	inShardOrder := slices.Clone(order)
-	samples, rows := make([]int32, len(order)), order
-	for epoch := range r.Epochs {
-		shuffle(order, r.Rand)
-		for i, place := range order {
-			samples[i] = r.Indices[place]
+	for i, values := range r.fixedValues() {
+		if r.fixedSizes[i] = len(values); len(values) > 0 {
+			r.fixed = append(r.fixed, r.upload(values, len(values)))
 		}
+	}
+	check(r.walk.eachEpoch(r.Training, func(rows, samples []int32) error {
 		switch {
 		case r.Augment != data.Augment{}: // crops and flips are made on the host, afresh each epoch
 			r.uploadPool(samples)
-			rows = inShardOrder
-		case epoch == 0:
+			rows = countUp(nil, len(samples))
+		case r.pool == nil:
 			r.uploadPool(r.Indices)
 		}
 		for start := 0; start < len(rows); start += min(r.BatchSize, len(rows)) {
@@ -100,7 +104,8 @@ func (r *deviceRound) run(ctx context.Context) {
 			r.step(rows[start:end], samples[start:end])
 		}
 		r.collectScores()
-	}
+		return nil
+	}))
 }
 
 func (r *deviceRound) uploadPool(indices []int32) {
@@ -118,7 +123,7 @@ func (r *deviceRound) step(rows, samples []int32) {
 	picked := r.execute(pick, r.pool[0], r.pool[1], rowNumbers)
 
 	r.steps++
-	step := r.graph(deviceKey{pass: pass{true, len(rows)}, optimizer: r.Optimizer})
+	step := r.graph(deviceKey{pass: pass{true, len(rows)}, optimizer: r.Optimizer, fixedSizes: r.fixedSizes})
 	stepSize, correction := r.Optimizer.stepScalars(r.Rate, r.steps)
 	inputs := append(r.state, r.upload([]float32{stepSize}), r.upload([]float32{correction}))
 	inputs = append(inputs, picked...)
@@ -127,7 +132,7 @@ func (r *deviceRound) step(rows, samples []int32) {
 		d.draw(mask, r.Rand)
 		inputs = append(inputs, r.upload(mask, d.dims...))
 	}
-	outputs := r.execute(step.Graph, inputs...)
+	outputs := r.execute(step.Graph, slices.Concat(r.fixed, inputs)...)
 	r.free(append(inputs, rowNumbers)...)
 	r.state = outputs[2:]
 	r.unscored = append(r.unscored, deviceBatch{samples, outputs[0], outputs[1]})

@@ -12,7 +12,34 @@ import (
 // A deviceKey names a graph that holds the network.
 type deviceKey struct {
 	pass
-	optimizer Optimizer
+	optimizer  Optimizer // never a Custom one, which == could panic on
+	fixedSizes [fixedInputs]int
+}
+
+// The inputs of a step that stay the same through a round. They are not constants of the graph,
+// so that new values do not compile it again.
+const (
+	fixedClipNorm = iota
+	fixedShift
+	fixedAnchor
+	fixedMu
+	fixedShrink
+	fixedInputs
+)
+
+// fixedValues leaves empty those that t has no use for.
+func (t Training) fixedValues() (values [fixedInputs][]float32) {
+	if t.ClipNorm != 0 {
+		values[fixedClipNorm] = []float32{float32(t.ClipNorm)}
+	}
+	values[fixedShift] = t.Correction.Shift
+	if t.Correction.Mu != 0 {
+		values[fixedAnchor], values[fixedMu] = t.Correction.Anchor, []float32{float32(t.Correction.Mu)}
+	}
+	if _, shrink := t.Optimizer.decay(t.Rate); shrink != 1 {
+		values[fixedShrink] = []float32{shrink}
+	}
+	return values
 }
 
 // A pickKey names a graph that picks a batch. That is apart from the step so
@@ -28,7 +55,7 @@ func (m *Model) compileDevice(backend backends.Backend, key deviceKey) (deviceGr
 	d := deviceGraph{Graph: graph.NewGraph(backend, "model")}
 	err := catch(func() {
 		if key.training {
-			d.dropouts = m.compileStep(d.Graph, key.batch, key.optimizer)
+			d.dropouts = m.compileStep(d.Graph, key)
 			return
 		}
 		r := m.buildOnVector(key.pass, parameter(d.Graph, "params", m.size))
@@ -47,16 +74,22 @@ func (m *Model) compilePick(backend backends.Backend, key pickKey) (*graph.Graph
 	})
 }
 
-// compileStep takes the vector, the optimizer's moments, its two scalars, x, the labels and the
-// masks. It gives the logits, the losses, the next vector and the next moments.
-func (m *Model) compileStep(g *graph.Graph, batch int, o Optimizer) []dropout {
+// compileStep takes the fixed inputs, the vector, the optimizer's moments, its two scalars, x, the
+// labels and the masks. It gives the logits, the losses, the next vector and the next moments.
+func (m *Model) compileStep(g *graph.Graph, key deviceKey) []dropout {
+	var fixed [fixedInputs]*graph.Node
+	for i, size := range key.fixedSizes {
+		if size > 0 {
+			fixed[i] = parameter(g, fmt.Sprint("fixed ", i), size)
+		}
+	}
 	params := parameter(g, "params", m.size)
-	moments := make([]*graph.Node, o.Vectors())
+	moments := make([]*graph.Node, key.optimizer.Vectors())
 	for i := range moments {
 		moments[i] = parameter(g, fmt.Sprint("moment ", i), m.trainable)
 	}
 	stepSize, correction := parameter(g, "step size"), parameter(g, "correction")
-	r := m.buildOnVector(pass{true, batch}, params)
+	r := m.buildOnVector(key.pass, params)
 
 	var gradients, statistics []*graph.Node
 	for i, t := range m.tensors {
@@ -67,7 +100,9 @@ func (m *Model) compileStep(g *graph.Graph, batch int, o Optimizer) []dropout {
 		}
 	}
 	trainable := graph.Slice(params, graph.AxisRange(0, m.trainable))
-	trainable, moments = o.stepGraph(trainable, graph.Concatenate(gradients, 0), moments, stepSize, correction)
+	gradient := clipGraph(graph.Concatenate(gradients, 0), fixed[fixedClipNorm])
+	gradient = correctGraph(gradient, trainable, fixed[fixedShift], fixed[fixedAnchor], fixed[fixedMu])
+	trainable, moments = key.optimizer.stepGraph(trainable, gradient, moments, stepSize, correction, fixed[fixedShrink])
 	params = graph.Concatenate(append([]*graph.Node{trainable}, statistics...), 0)
 	g.Compile(append([]*graph.Node{r.logits, r.losses, params}, moments...)...)
 	return r.dropouts

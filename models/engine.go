@@ -4,26 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/starling-fl/starling/data"
 )
-
-// Training is one server's local work for a round.
-type Training struct {
-	Set     *data.Set
-	Indices []int32 // the shard; never changed
-	// Each epoch is a pass over the shard in a new order. The last batch may be short, so a
-	// batch size above the shard's means the whole shard.
-	Epochs, BatchSize int
-	Rate              float64
-	Optimizer         Optimizer
-	Augment           data.Augment
-	Rand              *rand.Rand // draws the order, augmentation and dropout
-}
 
 // A Score sums cross-entropy and right answers over samples.
 type Score struct {
@@ -85,13 +71,11 @@ func (e *Engine) Train(ctx context.Context, params []float32, state *OptimizerSt
 	if err := e.check(params, t.Set, t.Indices); err != nil {
 		return Score{}, err
 	}
-	switch {
-	case t.Epochs < 1 || t.BatchSize < 1:
-		return Score{}, fmt.Errorf("epochs (%d) and batch size (%d) must be at least 1", t.Epochs, t.BatchSize)
-	case !(t.Rate >= 0) || math.IsInf(t.Rate, 0):
-		return Score{}, fmt.Errorf("the learning rate must be finite and at least 0, not %v", t.Rate)
-	case t.Rand == nil || state == nil:
+	if t.Rand == nil || state == nil {
 		return Score{}, errors.New("training needs a random source and an optimizer state")
+	}
+	if err := errors.Join(t.check(), t.Correction.check(params[:e.model.trainable])); err != nil {
+		return Score{}, err
 	}
 	if err := t.Optimizer.prepare(state, e.model.trainable); err != nil || len(t.Indices) == 0 {
 		return Score{}, err
@@ -158,10 +142,6 @@ func (b *batch) fill(m *Model, rows int, set *data.Set, indices []int32, augment
 }
 
 func resize(buffer []float32, n int) []float32 { return slices.Grow(buffer[:0], n)[:n] }
-
-func shuffle(order []int32, rng *rand.Rand) {
-	rng.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-}
 
 // roundUp gives the next power of two. Where padding is harmless, it keeps graphs few.
 func roundUp(n int) int { return 1 << bits.Len(uint(n-1)) }

@@ -14,9 +14,15 @@ const (
 // A batch with one value for each channel has no variance, and PyTorch refuses it. Since a
 // shard's last batch may well be one row, here it is normalised by the running statistics.
 func (b *Builder) BatchNorm(name string, x *graph.Node) *graph.Node {
+	first := len(b.tensors)
 	scale, offset := b.affine(name, x)
 	mean := b.runningStatistic(name+".running_mean", 0, x)
 	variance := b.runningStatistic(name+".running_var", 1, x)
+	if b.discovering {
+		for i := first; i < len(b.tensors); i++ {
+			b.model.tensors[i].batchNorm = true
+		}
+	}
 	count := float64(x.Shape().Size() / dim(x, -1))
 	switch {
 	case !b.training:

@@ -18,7 +18,25 @@ type tensor struct {
 	pixels, inputs, outputs int
 	offset                  int
 	running                 bool // a running statistic, which no optimizer touches
+	batchNorm               bool
 	init                    Initializer
+}
+
+// TensorInfo says where a tensor lies in a parameter vector. The order of its values there is
+// private. Running statistics lie after Model.Trainable().
+type TensorInfo struct {
+	Name         string // as in PyTorch's state_dict, such as "conv1.weight"
+	Offset, Size int
+	BatchNorm    bool // the weight, bias, running mean or running variance of a batch norm
+}
+
+// Tensors lists the tensors in the order of their declaration. They cover the vector once.
+func (m *Model) Tensors() []TensorInfo {
+	infos := make([]TensorInfo, len(m.tensors))
+	for i, t := range m.tensors {
+		infos[i] = TensorInfo{t.name, t.offset, t.size(), t.batchNorm}
+	}
+	return infos
 }
 
 // plainTensor is stored just as PyTorch stores it.
