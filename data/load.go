@@ -67,7 +67,9 @@ func Names() []string {
 // cache lacks. It draws from rng only to split off a share. Errors name the
 // config key, and the file and line where there is one.
 func Load(ctx context.Context, src Source, rng *rand.Rand) (*Dataset, error) {
-	src.Name = cmp.Or(src.Name, miniName)
+	if src.Read == nil {
+		src.Name = cmp.Or(src.Name, miniName)
+	}
 	if err := src.check(); err != nil {
 		return nil, err
 	}
@@ -99,12 +101,13 @@ func (src Source) check() error {
 			problems = append(problems, fmt.Errorf(format, args...))
 		}
 	}
-	if !slices.Contains(Names(), src.Name) {
+	switch {
+	case src.Read != nil:
+	case !slices.Contains(Names(), src.Name):
 		return fmt.Errorf("data.name: %q is not one of %s", src.Name, strings.Join(Names(), ", "))
-	}
-	if src.Name == miniName {
+	case src.Name == miniName:
 		require(src.Path == "", "data.path: %s is built in and reads no file; set data.name to the format of %s", miniName, src.Path)
-	} else {
+	default:
 		require(src.Path != "" || findPublished(src.Name) != nil, "data.path: %s data needs a path", src.Name)
 	}
 	require(src.Impute == "" || src.Impute == "none" || src.Impute == "median", "data.impute: must be median or none, not %q", src.Impute)
@@ -114,7 +117,7 @@ func (src Source) check() error {
 		require(split.Share == 0 || split.Path == "", "%s: give a file or a share, not both", key)
 	}
 	if len(src.TestSites) > 0 {
-		require(src.Name == "csv" && src.Site != "", "data.test_sites: needs data.site, the CSV column that names each row's owner")
+		require(src.Read == nil && src.Name == "csv" && src.Site != "", "data.test_sites: needs data.site, the CSV column that names each row's owner")
 		require(src.Test == Split{}, "data.test_sites: the held-out sites are the test set, so leave data.test out")
 	}
 	if src.Shape != (Shape{}) {
@@ -130,6 +133,9 @@ func (src Source) imageShape() Shape {
 
 // read gives the training samples, and the other splits that files provide.
 func read(ctx context.Context, src Source) (*parts, error) {
+	if src.Read != nil {
+		return readCustom(ctx, src)
+	}
 	if src.Name == "csv" {
 		return readCSV(ctx, src)
 	}
@@ -143,15 +149,31 @@ func read(ctx context.Context, src Source) (*parts, error) {
 			}
 		}
 	}
+	return readPath.readSplits(ctx, src)
+}
+
+// origin names the key that the training samples come from, and its value.
+func (src Source) origin() (key, value string) {
+	if src.Path == "" {
+		return "data.name", cmp.Or(src.Name, "the reader")
+	}
+	return "data.path", src.Path
+}
+
+// readSplits reads each path that src names.
+func (readPath reader) readSplits(ctx context.Context, src Source) (*parts, error) {
+	key, origin := src.origin()
 	p, err := readPath(ctx, src.Path)
 	if err != nil {
-		return nil, underKey("data.path", err)
+		return nil, underKey(key, err)
 	}
 	if p.sets[training] == nil {
-		return nil, fmt.Errorf("data.path: %s has no training split", src.Path)
+		return nil, fmt.Errorf("%s: %s has no training split", key, origin)
 	}
 	own := *p
-	if p.sets[validation] = nil; own.sets[validation] != nil && src.Validation.Path == "" {
+	// Without a path there is no way to ask for the validation split, so it stays.
+	if src.Path != "" && own.sets[validation] != nil && src.Validation.Path == "" {
+		p.sets[validation] = nil
 		p.note("the validation split in %s is unused; give data.validation the same path to use it", src.Path)
 	}
 	for i, path := range []string{src.Test.Path, src.Validation.Path} {
@@ -208,7 +230,8 @@ func (p *parts) match(src Source) error {
 	for role, s := range p.each {
 		where := fmt.Sprintf("%s: %s", roleKeys[role], paths[role])
 		if paths[role] == "" {
-			where = "data.path: " + src.Path
+			key, origin := src.origin()
+			where = key + ": " + origin
 		}
 		if s.shape != train.shape {
 			return fmt.Errorf("%s: the %s samples are %v, but the training samples are %v", where, roleNames[role], s.shape, train.shape)

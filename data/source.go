@@ -5,7 +5,7 @@ import "io"
 // Source says where data comes from and how to prepare it. Its fields are the
 // keys of a config's data section.
 type Source struct {
-	// Name is one of [Names]. Default: mnist-mini.
+	// Name is one of [Names]. Default: mnist-mini. With Read, it is only a label.
 	Name string
 	// Path is the file or folder to read. A published set without one comes
 	// from the user's cache, and is fetched if it is not there.
@@ -13,6 +13,8 @@ type Source struct {
 	// Mirror is the address of a folder that serves a published set's files,
 	// in place of its makers'.
 	Mirror string
+	// Read, if set, reads Path in a format of your own. Path may then be empty.
+	Read Reader
 
 	// Label names a CSV's class column. Default: the one called "label".
 	Label string
