@@ -1,7 +1,9 @@
 package models
 
 import (
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/starling-fl/starling/data"
 )
@@ -40,6 +42,44 @@ func benchmarkModels(b *testing.B, engine func(testing.TB, *Model) *Engine) {
 		measure("train", func(b *testing.B) (Score, error) { return e.Train(b.Context(), params, &state, training) })
 		measure("eval", func(b *testing.B) (Score, error) {
 			return e.Evaluate(b.Context(), params, training.Set, training.Indices, nil)
+		})
+	}
+}
+
+// BenchmarkCorrections gives the time of a corrected SGD step over that of a plain one. The two
+// alternate, and the median of their ratios is taken, so that a busy machine matters little.
+func BenchmarkCorrections(b *testing.B) {
+	m := need(New(LeNet(), mnistShape, 10))(b)
+	e, first, params := cpuEngine(b, m), m.Init(seeded(1)), make([]float32, m.Size())
+	plain := oneEpoch(noiseSet(b, mnistShape, 10, 8*16), 16)
+	plain.Optimizer = Optimizer{Name: "sgd"}
+	seconds := func(b *testing.B, t Training) float64 {
+		copy(params, first)
+		start := time.Now()
+		need(e.Train(b.Context(), params, &OptimizerState{}, t))(b)
+		return time.Since(start).Seconds()
+	}
+	shift := scaled(m.Init(seeded(2)), 1e-3)
+	for _, c := range []struct {
+		name       string
+		correction Correction
+		clipNorm   float64
+	}{
+		{"none", Correction{}, 0},
+		{"anchor", Correction{Anchor: first, Mu: 0.01}, 0},
+		{"shift", Correction{Shift: shift}, 0},
+		{"both", Correction{Anchor: first, Mu: 0.01, Shift: shift}, 0},
+		{"clip", Correction{}, 0.01},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			corrected := plain
+			corrected.Correction, corrected.ClipNorm = c.correction, c.clipNorm
+			var ratios []float64
+			for b.Loop() {
+				ratios = append(ratios, seconds(b, corrected)/seconds(b, plain))
+			}
+			slices.Sort(ratios)
+			b.ReportMetric(ratios[len(ratios)/2], "x-plain")
 		})
 	}
 }

@@ -214,15 +214,27 @@ func TestEngineRefusesBadArguments(t *testing.T) {
 	m := need(New(MLP(), tableRow, 2))(t)
 	e, params, set := cpuEngine(t, m), m.Init(seeded(1)), noiseSet(t, tableRow, 2, 4)
 	for want, spoil := range map[string]func(*Training, *OptimizerState){
-		"set is nil":          func(c *Training, _ *OptimizerState) { c.Set = nil },
-		"samples are 12x11x3": func(c *Training, _ *OptimizerState) { c.Set = noiseSet(t, smallImage, 2, 4) },
-		"model has 2 classes": func(c *Training, _ *OptimizerState) { c.Set = noiseSet(t, tableRow, 3, 4) },
-		"no sample 4":         func(c *Training, _ *OptimizerState) { c.Indices = upTo(5) },
-		"batch size (0)":      func(c *Training, _ *OptimizerState) { c.BatchSize = 0 },
-		"not NaN":             func(c *Training, _ *OptimizerState) { c.Rate = Schedule{Name: "cosine"}.Rate(1, 1) },
-		"random source":       func(c *Training, _ *OptimizerState) { c.Rand = nil },
-		`optimizer "lion"`:    func(c *Training, _ *OptimizerState) { c.Optimizer.Name = "lion" },
-		"adam needs 28":       func(_ *Training, s *OptimizerState) { s.Steps = 3 },
+		"set is nil":             func(c *Training, _ *OptimizerState) { c.Set = nil },
+		"samples are 12x11x3":    func(c *Training, _ *OptimizerState) { c.Set = noiseSet(t, smallImage, 2, 4) },
+		"model has 2 classes":    func(c *Training, _ *OptimizerState) { c.Set = noiseSet(t, tableRow, 3, 4) },
+		"no sample 4":            func(c *Training, _ *OptimizerState) { c.Indices = upTo(5) },
+		"batch size (0)":         func(c *Training, _ *OptimizerState) { c.BatchSize = 0 },
+		"not NaN":                func(c *Training, _ *OptimizerState) { c.Rate = Schedule{Name: "cosine"}.Rate(1, 1) },
+		"steps (-1)":             func(c *Training, _ *OptimizerState) { c.Steps = -1 },
+		"needs a count of steps": func(c *Training, _ *OptimizerState) { c.FirstBatch = 1 },
+		"needs Order":            func(c *Training, _ *OptimizerState) { c.Steps = 1 },
+		"epoch 0 is nil":         func(c *Training, _ *OptimizerState) { c.Steps, c.Order = 1, func(int) *rand.Rand { return nil } },
+		"clip norm":              func(c *Training, _ *OptimizerState) { c.ClipNorm = -1 },
+		"Anchor has 3 values":    func(c *Training, _ *OptimizerState) { c.Correction.Anchor = make([]float32, 3) },
+		"Shift has 0 values":     func(c *Training, _ *OptimizerState) { c.Correction.Shift = []float32{} },
+		"Mu must be":             func(c *Training, _ *OptimizerState) { c.Correction.Mu = math.NaN() },
+		"no Anchor":              func(c *Training, _ *OptimizerState) { c.Correction.Mu = 1 },
+		"give a copy":            func(c *Training, _ *OptimizerState) { c.Correction = Correction{Anchor: params, Mu: 1} },
+		"nesterov needs":         func(c *Training, _ *OptimizerState) { c.Optimizer = Optimizer{Name: "sgd", Nesterov: true} },
+		"asks for -1 vectors":    func(c *Training, _ *OptimizerState) { c.Optimizer.Custom = stepper{vectors: -1} },
+		"random source":          func(c *Training, _ *OptimizerState) { c.Rand = nil },
+		`optimizer "lion"`:       func(c *Training, _ *OptimizerState) { c.Optimizer.Name = "lion" },
+		"adam needs 28":          func(_ *Training, s *OptimizerState) { s.Steps = 3 },
 	} {
 		training, state := oneEpoch(set, 2), OptimizerState{}
 		spoil(&training, &state)

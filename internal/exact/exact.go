@@ -91,7 +91,7 @@ func wholePower(x float64, n uint64) float64 {
 	return power
 }
 
-// CosPi returns the cosine of πx, within 2⁻⁵¹.
+// CosPi returns the cosine of πx, within 2e-15.
 func CosPi(x float64) float64 {
 	// Symmetry brings x into [0, 1/4] with no rounding.
 	x = math.Mod(math.Abs(x), 2)

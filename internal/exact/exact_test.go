@@ -30,6 +30,26 @@ func TestCloseToTheStandardLibrary(t *testing.T) {
 	}
 }
 
+func TestCosPi(t *testing.T) {
+	var bits []byte
+	for i := -3000; i <= 3000; i++ {
+		x := float64(i) / 1000
+		bits = binary.LittleEndian.AppendUint64(bits, math.Float64bits(CosPi(x)))
+		if got, want := CosPi(x), math.Cos(math.Pi*x); !(math.Abs(got-want) <= 2e-15) {
+			t.Fatalf("CosPi(%v) = %v, want %v", x, got, want)
+		}
+	}
+	sum := sha256.Sum256(bits) // taken on amd64; other architectures must agree
+	if got, want := fmt.Sprintf("%x", sum[:8]), "a1379fed30bb4c04"; got != want {
+		t.Errorf("digest %s, want %s", got, want)
+	}
+	for x, want := range map[float64]float64{0: 1, 0.5: 0, 1: -1, -1.5: 0, 1e300: 1} {
+		if got := CosPi(x); got != want {
+			t.Errorf("CosPi(%v) = %v, want exactly %v", x, got, want)
+		}
+	}
+}
+
 func TestSpecialValues(t *testing.T) {
 	inf, nan := math.Inf(1), math.NaN()
 	for i, c := range [][2]float64{

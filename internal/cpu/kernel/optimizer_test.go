@@ -71,3 +71,18 @@ func TestMomentsNeverTurnSubnormal(t *testing.T) {
 		sameBits(t, name, state, make([]float32, n))
 	}
 }
+
+func TestNormIsCloseToFloat64AndTheSameOnEveryPath(t *testing.T) {
+	for _, n := range []int{0, 1, 127, 129, 70_001} {
+		v := random(rand.New(rand.NewPCG(10, 10)), n)
+		want := math.Sqrt(SquaredDistance(v, make([]float32, n)))
+		onEveryPath(t, func() [][]float32 {
+			got := Norm(v)
+			if !(math.Abs(got-want) <= 1e-6*want) {
+				t.Errorf("the norm of %d values is %v, want %v", n, got, want)
+			}
+			high := float32(got)
+			return [][]float32{{high, float32(got - float64(high))}}
+		})
+	}
+}
