@@ -37,3 +37,23 @@ func appendLines(t *testing.T, path string, lines []string) {
 	}
 	writeFile(t, path, content)
 }
+
+// lacking returns the lines of want that are not in have, sorted.
+func lacking(want, have []string) []string {
+	lines := slices.DeleteFunc(slices.Clone(want), func(line string) bool { return line == "" || slices.Contains(have, line) })
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+// checkGrowth demands that each released line, which came from the file at path, is still true.
+func checkGrowth(t *testing.T, path string, released, current []string) {
+	t.Helper()
+	if *record {
+		appendLines(t, path, lacking(current, released))
+	} else if len(released) == 0 {
+		t.Errorf("%s is empty", path)
+	}
+	for _, line := range lacking(released, current) {
+		t.Errorf("released, but gone or changed: %s", line)
+	}
+}

@@ -1,0 +1,3 @@
+module example.com/starling-examples
+
+go 1.26.0

@@ -1,0 +1,3 @@
+rounds: 3
+algorithm: fedavg
+model: {name: gated, options: {width: 64}}
