@@ -13,6 +13,7 @@ var mayImport = map[string][]string{
 	"cmd/sim":      {"", "cli"},
 	"actors":       {"aggregation", "topology", "internal/cpu/kernel", "internal/netsim", "internal/phrase", "internal/seed", "internal/spawn", "internal/stage", "internal/wire"},
 	"aggregation":  {"internal/cpu/kernel", "internal/exact"},
+	"attack":       {"internal/exact"},
 	"topology":     {"internal/exact"},
 	"models":       {"data", "internal/cpu", "internal/exact", "internal/phrase"},
 	"data":         {"data", "internal/exact", "internal/phrase"},

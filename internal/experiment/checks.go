@@ -3,11 +3,12 @@ package experiment
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/starling-fl/starling/aggregation"
-	"github.com/starling-fl/starling/internal/attack"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/models"
@@ -107,15 +108,16 @@ func (p *Plan) checkServers() error {
 
 func (p *Plan) checkAdversary() error {
 	c := p.Config
+	names := slices.Sorted(maps.Keys(attacks(c)))
 	switch servers := adversaries(c); {
 	case len(servers) == 0:
 		return nil
-	case !attack.Known(c.Adversary.Attack):
-		return unknownName("adversary.attack", c.Adversary.Attack, attack.Names())
+	case !slices.Contains(names, c.Adversary.Attack):
+		return unknownName("adversary.attack", c.Adversary.Attack, names)
 	case len(servers) == c.Servers:
 		return errors.New("adversary.servers: at least one server must be honest")
 	}
-	return attack.CheckStrength(c.Adversary.Attack, c.Adversary.Strength)
+	return adversaryOf(c).Check()
 }
 
 // adversaries lists the servers that attack. Centralized training has none.

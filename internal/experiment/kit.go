@@ -8,7 +8,6 @@ import (
 	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/data"
-	"github.com/starling-fl/starling/internal/attack"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/internal/stage"
@@ -60,10 +59,12 @@ func (k *Kit) Assemble(r *Registry, model *models.Model) (*actors.Experiment, er
 	if err != nil {
 		return nil, err
 	}
-	adversary := attack.New(attack.Settings{
-		Name: c.Adversary.Attack, Strength: c.Adversary.Strength, Servers: adversaries(c), Tolerance: a.Tolerance, Seed: seed.Seed(c.Seed),
-	})
-	work := newWorkload(k, adversary)
+	adversary := adversaryOf(c)
+	poisoned, err := adversary.Poison(k.Train, k.Shards)
+	if err != nil {
+		return nil, err
+	}
+	work := newWorkload(k, adversary, poisoned)
 	e := &actors.Experiment{
 		Seed: seed.Seed(c.Seed), Wiring: wiring, Shards: k.ShardSizes, Epochs: c.Train.LocalEpochs,
 		Size: model.Size(), Trainable: model.Trainable(), Init: k.firstWeights(model),

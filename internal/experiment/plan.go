@@ -14,7 +14,6 @@ import (
 	"slices"
 
 	"github.com/starling-fl/starling/data"
-	"github.com/starling-fl/starling/internal/attack"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/models"
@@ -215,7 +214,7 @@ func (p *Plan) notes() []string {
 	}
 	if len(c.Adversary.Servers) > 0 && len(adversaries(c)) == 0 {
 		note("centralized training has no adversaries")
-	} else if attack.LiesAboutScores(c.Adversary.Attack) && !p.exchangesScores() {
+	} else if adversaryOf(c).LiesAboutScores() && !p.exchangesScores() {
 		note("this run exchanges no losses or centralities, so %s has none to falsify", c.Adversary.Attack)
 	}
 	if c.Model.Weights != "" && c.Model.Init == "independent" {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/starling-fl/starling/data"
-	"github.com/starling-fl/starling/internal/attack"
+	"github.com/starling-fl/starling/internal/adversary"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/internal/stage"
@@ -22,7 +22,7 @@ const partSamples = 1000
 // workload is what the workers of one host share.
 type workload struct {
 	*Kit
-	adversary attack.Adversary
+	adversary adversary.Adversary
 	// poisoned is what adversaries train on. They score models on the true labels.
 	poisoned *data.Set
 	parts    []testPart
@@ -33,8 +33,8 @@ type testPart struct {
 	indices    []int32
 }
 
-func newWorkload(k *Kit, adversary attack.Adversary) *workload {
-	w := &workload{Kit: k, adversary: adversary, poisoned: adversary.Poison(k.Train, k.Shards)}
+func newWorkload(k *Kit, a adversary.Adversary, poisoned *data.Set) *workload {
+	w := &workload{Kit: k, adversary: a, poisoned: poisoned}
 	for part := range slices.Chunk(indices(0, k.Test.Len()), partSamples) {
 		w.parts = append(w.parts, testPart{false, part})
 	}

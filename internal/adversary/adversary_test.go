@@ -1,21 +1,29 @@
-package attack
+package adversary
 
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/attack"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
+var attacks = map[string]attack.Attack{
+	"sign-flip": attack.SignFlip(), "noise": attack.Noise(), "nan": attack.NaN(), "label-flip": attack.LabelFlip(),
+	"inflate-centrality": attack.InflateCentrality(), "slander": attack.Slander(), "evade": attack.Evade(3),
+}
+
 // adversary makes server 1 attack.
 func adversary(name string, strength float64) Adversary {
-	return New(Settings{Name: name, Strength: strength, Servers: []int{1}, Tolerance: 3, Seed: 7})
+	return Adversary{Name: name, Attack: attacks[name], Strength: strength, Servers: []int{1}, Seed: 7}
 }
 
 // send passes a body from server 1 through the interceptor, and returns what servers 0 and 2 get.
@@ -127,7 +135,11 @@ func TestOnlyTheAdversarysLabelsFlip(t *testing.T) {
 		{"label-flip", 0, each, each}, {"label-flip", 0.3, 250, 350}, {"inflate-centrality", 0.3, each, each}, {"evade", 0.3, each, each},
 		{"sign-flip", 0, 0, 0}, {"noise", 0, 0, 0}, {"nan", 0, 0, 0}, {"slander", 0, 0, 0},
 	} {
-		poisoned, flipped := adversary(c.name, c.strength).Poison(train, shards), 0
+		poisoned, err := adversary(c.name, c.strength).Poison(train, shards)
+		if err != nil {
+			t.Fatal(err)
+		}
+		flipped := 0
 		for i, label := range labels {
 			if got := poisoned.Label(i); i%2 == 1 && got == 3-int(label) {
 				flipped++
@@ -162,7 +174,7 @@ func TestEvadeClaimsJustWhatEachNeighbourAccepts(t *testing.T) {
 	}
 	losses := []float64{0.3, 7}
 	e.Heard([]*wire.Mail{
-		{Header: &wire.Header{From: 0}, Body: wire.Loss(losses[0])}, {Header: &wire.Header{From: 2}, Body: wire.Loss(losses[1])},
+		{Header: &wire.Header{From: 0, Round: 1}, Body: wire.Loss(losses[0])}, {Header: &wire.Header{From: 2, Round: 1}, Body: wire.Loss(losses[1])},
 	})
 	for i, body := range send(t, e, 1, wire.Phase_CENTRALITY, wire.Centrality(0.1)) {
 		accepts := func(claim float64) bool {
@@ -172,6 +184,76 @@ func TestEvadeClaimsJustWhatEachNeighbourAccepts(t *testing.T) {
 		}
 		if claim := body.GetCentrality().GetCentrality(); !accepts(claim) || accepts(1.01*claim) {
 			t.Errorf("a claim of %g at a loss of %g is not at guard's limit", claim, losses[i])
+		}
+	}
+}
+
+func own(a attack.Attack) Adversary {
+	return Adversary{Name: "mine", Attack: a, Servers: []int{1}, Seed: 7}
+}
+
+func TestAnAttackKnowsOnlyThisRoundAndHarmsNothingShared(t *testing.T) {
+	var seen []attack.Situation
+	through := own(attack.Attack{
+		Strength: 5,
+		Vector:   func(v []float32, s attack.Situation) { clear(v); clear(s.Start) },
+		Centrality: func(honest float64, s attack.Situation) float64 {
+			seen = append(seen, s)
+			return honest + s.Rand.Float64()
+		},
+	}).Intercept(1)
+	start := []float32{3, 4}
+	through.Trains(1, start)
+	if sent := sendModel(t, through, 1, []float32{1, 2}); !slices.Equal(sent, []float32{0, 0}) || !slices.Equal(start, []float32{3, 4}) {
+		t.Errorf("sent %v, and left the first model as %v", sent, start)
+	}
+	through.Heard([]*wire.Mail{{Header: &wire.Header{From: 2, Round: 1}, Body: wire.Loss(0.25)}})
+	if got := send(t, through, 1, wire.Phase_CENTRALITY, wire.Centrality(4)); proto.Equal(got[0], got[1]) {
+		t.Error("two receivers share a random stream")
+	}
+	send(t, through, 2, wire.Phase_CENTRALITY, wire.Centrality(4))
+	if s := seen[1]; s.Server != 1 || s.Round != 1 || s.Receiver != 2 || s.Strength != 5 || s.Degree != 2 || len(s.Start) != 2 || s.Losses[2] != 0.25 {
+		t.Errorf("in round 1 it knew %+v", s)
+	}
+	if s := seen[2]; s.Round != 2 || s.Receiver != 0 || s.Degree != 0 || s.Start != nil || len(s.Losses) > 0 {
+		t.Errorf("in round 2 it knew %+v", s)
+	}
+}
+
+func TestAFieldThatIsNoVectorSurvives(t *testing.T) {
+	body := wire.Params([]float32{1}, 2, 50)
+	const later = "\xa0\x06\x01" // field 100, which holds 1
+	body.GetParams().ProtoReflect().SetUnknown([]byte(later))
+	sent := send(t, adversary("sign-flip", 0).Intercept(1), 1, wire.Phase_PARAMS, body)[0].GetParams()
+	if string(sent.ProtoReflect().GetUnknown()) != later || sent.GetValues()[0] != -1 {
+		t.Errorf("sent %v", sent)
+	}
+}
+
+func TestMistakesNameTheAttack(t *testing.T) {
+	train, err := data.NewImages(data.Shape{Height: 1, Width: 1, Channels: 1}, []string{"a", "b"}, make([]byte, 2), []int32{0, 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	poison := func(label func(class, classes int, s attack.Situation) int) error {
+		_, err := own(attack.Attack{Label: label}).Poison(train, [][]int32{{0}, {1}})
+		return err
+	}
+	overrun := func() (err error) {
+		defer func() { err, _ = recover().(error) }()
+		sendModel(t, own(attack.Attack{Vector: func(v []float32, _ attack.Situation) { v[len(v)] = 0 }}).Intercept(1), 1, []float32{1})
+		return nil
+	}
+	for want, err := range map[string]error{
+		`server 1: the attack "mine" gave the label 2, but the classes are 0 to 1`:                               poison(func(class, _ int, _ attack.Situation) int { return class + 1 }),
+		`the attack "mine" gave the label -1`:                                                                    poison(func(int, int, attack.Situation) int { return -1 }),
+		`the attack "mine" panicked: oops (at adversary_test.go:`:                                                poison(func(int, int, attack.Situation) int { panic("oops") }),
+		`the attack "mine" panicked: runtime error: index out of range [1] with length 1 (at adversary_test.go:`: overrun(),
+		"mine does nothing": own(attack.Attack{}).Check(),
+		"for nan it is the share of the parameters, so at most 1; got 2": adversary("nan", 2).Check(),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
