@@ -23,7 +23,11 @@ type column[Row any] struct {
 	text     bool
 }
 
-var allColumns = Columns{Virtual: true, Validation: true}
+// readable returns every column that a reader of these tables looks for.
+func (c Columns) readable() Columns {
+	c.Virtual, c.Validation = true, true
+	return c
+}
 
 func roundColumns(c Columns) []column[Round] {
 	columns := []column[Round]{
@@ -47,7 +51,7 @@ func roundColumns(c Columns) []column[Round] {
 			optional(figure("validation_loss", func(r *Round) *Figure { return &r.ValidationLoss })),
 			optional(figure("validation_accuracy", func(r *Round) *Figure { return &r.ValidationAccuracy })))
 	}
-	return columns
+	return append(columns, measureColumns(c.Measures, func(r *Round) *map[string]Figure { return &r.Measures })...)
 }
 
 // inRound is a row of a table that has several rows for each round.
@@ -79,7 +83,7 @@ func serverColumns(c Columns) []column[inRound[ServerRow]] {
 	if c.Virtual {
 		columns = append(columns, optional(figure("virtual_seconds", func(r *row) *Figure { return &r.row.VirtualSeconds })))
 	}
-	return columns
+	return append(columns, measureColumns(c.ServerMeasures, func(r *row) *map[string]Figure { return &r.row.Measures })...)
 }
 
 var weightColumns = []column[inRound[Weight]]{
@@ -166,19 +170,22 @@ func figure[Row any](name string, field func(*Row) *Figure) column[Row] {
 	return column[Row]{
 		name:   name,
 		format: func(r *Row) string { return field(r).String() },
-		parse: func(r *Row, cell string) error {
-			if cell == "" {
-				*field(r) = Unmeasured()
-				return nil
-			}
-			value, err := strconv.ParseFloat(cell, 64)
-			if err != nil {
-				return fmt.Errorf("%.40q is not a number", cell)
-			}
-			*field(r) = Figure(value)
-			return nil
+		parse: func(r *Row, cell string) (err error) {
+			*field(r), err = parseFigure(cell)
+			return err
 		},
 	}
+}
+
+func parseFigure(cell string) (Figure, error) {
+	if cell == "" {
+		return Unmeasured(), nil
+	}
+	value, err := strconv.ParseFloat(cell, 64)
+	if err != nil {
+		return Unmeasured(), fmt.Errorf("%.40q is not a number", cell)
+	}
+	return Figure(value), nil
 }
 
 // resavedCount matches how other programs write whole numbers: 12.0, 12.00 or

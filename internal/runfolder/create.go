@@ -15,6 +15,9 @@ import (
 // Create makes a run folder and holds it until Close. dir must be absent or
 // empty; "" picks a new folder under runs/, called after name and the time.
 func Create(dir, name string, config []byte, setup Setup, columns Columns) (*Folder, error) {
+	if err := columns.check(); err != nil {
+		return nil, err
+	}
 	dir, release, err := Claim(dir, name, func(dir string) error {
 		if err := writeJSON(filepath.Join(dir, SetupFile), setupFile{FormatVersion, setup, columns}); err != nil {
 			return err

@@ -91,7 +91,7 @@ func TestTablesAreFlushedAsRoundsFinish(t *testing.T) {
 }
 
 func TestReadGivesBackWhatWasWritten(t *testing.T) {
-	f, err := Create(t.TempDir(), "", []byte("seed: 7\n"), Setup{Classes: []string{"a"}}, allColumns)
+	f, err := Create(t.TempDir(), "", []byte("seed: 7\n"), Setup{Classes: []string{"a"}}, Columns{Virtual: true, Validation: true})
 	must(t, err)
 	want := sampleRound(6)
 	want.VirtualSeconds, want.ValidationAccuracy, want.Servers[0].VirtualSeconds = 12.5, 0.5, 3

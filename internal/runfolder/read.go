@@ -18,6 +18,7 @@ type Run struct {
 	Dir     string
 	Config  []byte
 	Setup   Setup
+	Columns Columns
 	Summary *Summary // nil while the run is live, and after a kill
 	Rounds  []Round  // ascending
 }
@@ -45,7 +46,7 @@ func ReadOutline(dir string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Dir: dir, Setup: setup.Setup}
+	run := &Run{Dir: dir, Setup: setup.Setup, Columns: setup.Columns}
 	if run.Config, err = os.ReadFile(filepath.Join(dir, ConfigFile)); err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func ReadOutline(dir string) (*Run, error) {
 		return nil, err
 	}
 	path := filepath.Join(dir, RoundsFile)
-	err = readTable(path, run.Summary != nil, roundColumns(allColumns), NewRound(0), func(r Round) {
+	err = readTable(path, run.Summary != nil, roundColumns(run.Columns.readable()), NewRound(0), func(r Round) {
 		run.Rounds = append(run.Rounds, r)
 	})
 	if err != nil && (run.Summary != nil || !errors.Is(err, os.ErrNotExist)) {
@@ -75,7 +76,7 @@ func ReadOutline(dir string) (*Run, error) {
 
 // EachServerRow visits the rows of servers.csv that belong to r.Rounds.
 func (r *Run) EachServerRow(visit func(*Round, ServerRow)) error {
-	return eachRow(r, ServersFile, serverColumns(allColumns), NewServerRow(0), visit)
+	return eachRow(r, ServersFile, serverColumns(r.Columns.readable()), NewServerRow(0), visit)
 }
 
 // EachWeight visits the rows of weights.csv that belong to r.Rounds.
@@ -119,7 +120,14 @@ func readSetup(dir string) (setupFile, error) {
 			return setup, fmt.Errorf("%s is not a run folder: it has no %s", dir, name)
 		}
 	}
-	return setup, readVersioned(filepath.Join(dir, SetupFile), &setup)
+	path := filepath.Join(dir, SetupFile)
+	if err := readVersioned(path, &setup); err != nil {
+		return setup, err
+	}
+	if err := setup.Columns.check(); err != nil {
+		return setup, fmt.Errorf("%s: %w", path, err)
+	}
+	return setup, nil
 }
 
 func readSummary(dir string) (*Summary, error) {

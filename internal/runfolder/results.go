@@ -53,6 +53,9 @@ type Round struct {
 	SamplesTrained, MessagesSent, BytesSent int64
 	Seconds, VirtualSeconds, ComputeSeconds Figure
 
+	// Measures holds those of Columns.Measures. A missing name is unmeasured.
+	Measures map[string]Figure
+
 	Servers    []ServerRow
 	Weights    []Weight
 	Exclusions []Exclusion
@@ -79,6 +82,9 @@ type ServerRow struct {
 	// Running totals.
 	SamplesTrained, MessagesSent, BytesSent int64
 	Seconds, VirtualSeconds                 Figure
+
+	// Measures holds those of Columns.ServerMeasures. A missing name is unmeasured.
+	Measures map[string]Figure
 }
 
 // NewServerRow returns a row in which nothing is measured yet.
@@ -106,6 +112,10 @@ type Exclusion struct {
 type Columns struct {
 	Virtual    bool `json:"virtual"`
 	Validation bool `json:"validation"`
+	// Measures and ServerMeasures name the last columns of rounds.csv and of
+	// servers.csv: an algorithm's own. Each name must pass CheckMeasure.
+	Measures       []string `json:"measures,omitempty"`
+	ServerMeasures []string `json:"server_measures,omitempty"`
 }
 
 // Setup is setup.json: what a report needs to know of a run without loading its data.
@@ -127,6 +137,10 @@ type Setup struct {
 	Adversaries   []int    `json:"adversaries,omitempty"`
 	UnusedSamples int      `json:"unused_samples"`
 	Notes         []string `json:"notes,omitempty"`
+	// Colour is the algorithm's own in figures, as "#d55e00".
+	Colour string `json:"colour,omitempty"`
+	// FixedWeights is whether the algorithm's weights follow from the graph alone.
+	FixedWeights bool `json:"fixed_weights,omitempty"`
 }
 
 // Summary is summary.json.
@@ -165,7 +179,8 @@ type Summary struct {
 	MessagesSent          int64              `json:"messages_sent"`
 	BytesSent             int64              `json:"bytes_sent"`
 
-	Target *Target `json:"target,omitempty"`
+	Target   *Target           `json:"target,omitempty"`
+	Measures map[string]Figure `json:"measures,omitempty"`
 }
 
 // NewSummary returns a summary in which nothing is measured yet.

@@ -12,10 +12,11 @@ import (
 
 // Run is the content of a run folder.
 type Run struct {
-	Config  string
-	Setup   runfolder.Setup
-	Rounds  []runfolder.Round
-	Summary *runfolder.Summary // nil leaves the run unfinished
+	Config   string
+	Setup    runfolder.Setup
+	Measures []string // the further columns of rounds.csv
+	Rounds   []runfolder.Round
+	Summary  *runfolder.Summary // nil leaves the run unfinished
 }
 
 // Done returns a finished run with these test accuracies, one a round. Each
@@ -32,10 +33,21 @@ func Done(seed int, settings string, accuracies ...float64) Run {
 	return run
 }
 
+// Measure adds a named measure with these values, one a round.
+func (r *Run) Measure(name string, values ...float64) {
+	r.Measures = append(r.Measures, name)
+	for i := range r.Rounds {
+		if r.Rounds[i].Measures == nil {
+			r.Rounds[i].Measures = map[string]runfolder.Figure{}
+		}
+		r.Rounds[i].Measures[name] = runfolder.Figure(values[i])
+	}
+}
+
 // Write makes the folder dir, and returns it.
 func (r Run) Write(t testing.TB, dir string) string {
 	t.Helper()
-	f, err := runfolder.Create(dir, "", []byte(r.Config), r.Setup, runfolder.Columns{Virtual: true, Validation: true})
+	f, err := runfolder.Create(dir, "", []byte(r.Config), r.Setup, runfolder.Columns{Virtual: true, Validation: true, Measures: r.Measures})
 	if err != nil {
 		t.Fatal(err)
 	}
