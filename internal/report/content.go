@@ -57,6 +57,7 @@ func gather(s *stats.Study) (*content, error) {
 	}
 	c.add("Results", []stats.Table{tables["results"], tables["accuracy-grid"], tables["target"]},
 		c.accuracyBySamples(), c.byRound(stats.TestAccuracy), c.byRound(stats.TestLoss), c.accuracyBySetting(), c.finalAccuracy(), c.differences())
+	c.add("Measures", []stats.Table{tables["measures"]}, c.ownMeasures())
 	c.add("Learning", []stats.Table{tables["differences"], tables["scores"]},
 		c.byRound(stats.TrainAccuracy), c.byRound(stats.TrainLoss), c.byRound(stats.ValidationAccuracy), c.byRound(stats.ValidationLoss))
 	c.add("Cost", []stats.Table{tables["costs"]},

@@ -17,6 +17,15 @@ func (c *content) byRound(y stats.Metric) []figure {
 	return c.curves(figure{name: fileName(y.Key), title: y.Title + " by round"}, stats.Rounds, y)
 }
 
+// ownMeasures has a curve for each. The prefix keeps their files apart from the other figures'.
+func (c *content) ownMeasures() []figure {
+	var figures []figure
+	for _, y := range c.OwnMetrics() {
+		figures = append(figures, c.curves(figure{name: "measure-" + fileName(y.Key), title: y.Title + " by round"}, stats.Rounds, y)...)
+	}
+	return figures
+}
+
 // accuracyAgainst leaves compute to comparisons: for one run it is the curve by round again.
 func (c *content) accuracyAgainst(x stats.Metric) []figure {
 	if x.Key == stats.ComputeSeconds.Key && len(c.Groups) == 1 {
@@ -65,13 +74,15 @@ func (c *content) curves(f figure, x, y stats.Metric) []figure {
 }
 
 // series is a group's mean curve, and the curves of its first runs that broke.
-// A curve that never leaves zero, such as the traffic of one server, is left out.
+// A curve that never leaves zero, such as the traffic of one server, is left out,
+// unless zero is a finding, as for an accuracy or an algorithm's own measure.
 func (c *content) series(g *stats.Group, x, y stats.Metric) []chart.Series {
 	const mostBroken = 3
+	keepsZero := y.Unit == stats.Percent || y.Unit == stats.Real
 	var series []chart.Series
 	add := func(runs []*stats.Run, broken bool) {
 		s := chart.Series{Label: c.methodLabel(g), Style: c.style(g), Broken: broken, Points: points(stats.Curve(runs, x, y))}
-		if slices.ContainsFunc(s.Points, func(p chart.Point) bool { return p.X > 0 && (p.Y != 0 || y.Unit == stats.Percent) }) {
+		if slices.ContainsFunc(s.Points, func(p chart.Point) bool { return p.X > 0 && (p.Y != 0 || keepsZero) }) {
 			series = append(series, s)
 		}
 	}

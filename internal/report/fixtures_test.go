@@ -21,12 +21,20 @@ type shape struct {
 	rows                           int // servers with rows of their own
 }
 
+// registered has the colours of the algorithms that have one. The last two are a user's.
+var registered = map[string]string{
+	"dynaweight": "#d55e00", "simple": "#0072b2", "metropolis": "#009e73", "fedavg": "#e69f00",
+	"centralized": "#000000", "hfl": "#cc79a7", "afl": "#56b4e9", "cfl": "#332288",
+	"teal": "#008080", "copycat": "#D55E00",
+}
+
 var small = shape{"dynaweight", 1, 8, 10, 12, 8}
 
 func (s shape) run() *runtest.Run {
 	rng := rand.New(rand.NewPCG(uint64(s.seed), uint64(len(s.algorithm)*s.servers)))
 	run := runtest.Done(s.seed, fmt.Sprintf("algorithm: {name: %q}\ndata: {name: digits}\neval: {target: 0.6}", s.algorithm), make([]float64, s.rounds)...)
 	run.Setup = runfolder.Setup{Algorithm: s.algorithm, Topology: "ring", Model: "cnn", Servers: s.servers, Parameters: 7900, Classes: names(nil, s.classes), Adversaries: []int{2}}
+	run.Setup.Colour, run.Setup.FixedWeights = registered[s.algorithm], s.algorithm == "simple" || s.algorithm == "metropolis"
 	for server := range min(s.servers, mostServers) {
 		counts := make([]int, s.classes)
 		for range 1 + s.classes/4 {

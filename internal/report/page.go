@@ -217,7 +217,8 @@ func (c *content) facts() []fact {
 	}
 	common("Seed", func(r *stats.Run) string { return r.Seed })
 	common("Averages weighted by", func(r *stats.Run) string {
-		return when(slices.Contains([]string{"fedavg", "hfl", "afl"}, r.Setup.Algorithm), r.Setting("algorithm.weighting"))
+		weighting := r.Setting("algorithm.weighting")
+		return when(weighting != "unset", weighting)
 	})
 	if s := c.Runs[0].Summary; len(c.Runs) == 1 && s != nil && s.ParamsSHA256 != "" {
 		facts = append(facts, fact{"Parameters' SHA-256", s.ParamsSHA256})

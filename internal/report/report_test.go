@@ -130,25 +130,6 @@ func TestUnevenRoundsAreAlsoShownBySamples(t *testing.T) {
 	}
 }
 
-func TestAMethodKeepsItsColour(t *testing.T) {
-	colours := func(methods ...string) map[string]string {
-		got := map[string]string{}
-		for name, style := range methodStyles(load(t, shape{"", 0, 2, 2, 2, 0}.sweep(t, axis("algorithm.name", methods...), 1))) {
-			got[fmt.Sprint(style.Colour)] = name
-		}
-		if len(got) != len(methods) {
-			t.Errorf("%v share colours: %v", methods, got)
-		}
-		return got
-	}
-	many := colours("mine", "cfl", "dynaweight", "yours", "simple")
-	for colour, name := range colours("simple", "cfl", "mine") {
-		if many[colour] != name {
-			t.Errorf("%s has the colour of %q in another report", name, many[colour])
-		}
-	}
-}
-
 var hostile = []string{`<script>alert(1)</script>`, `=cmd()`, `50%_a&b`, `../../x`, "[\\input{x}]\x1b\"é😀"}
 
 func hostileSweep(t *testing.T) string {

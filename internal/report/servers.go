@@ -39,7 +39,7 @@ func latestByServer(r *stats.Run) (centrality, accuracy latest, err error) {
 
 // adaptive reports whether a run's rule may weigh by more than the graph.
 func adaptive(r *stats.Run) bool {
-	return len(r.Setup.Edges) > 0 && r.Setup.Algorithm != "simple" && r.Setup.Algorithm != "metropolis"
+	return len(r.Setup.Edges) > 0 && !r.Setup.FixedWeights
 }
 
 // worthShowing accepts runs on a graph, and only those with an adaptive rule if there are any.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/starling-fl/starling/internal/runfolder"
 )
@@ -36,6 +37,28 @@ var (
 	ComputeSeconds     = Metric{Column{"compute_seconds", "Compute", Seconds}, func(r *round) figure { return r.ComputeSeconds }}
 	VirtualSeconds     = Metric{Column{"virtual_seconds", "Virtual time", Seconds}, func(r *round) figure { return r.VirtualSeconds }}
 )
+
+// OwnMetrics lists the measures that the runs' algorithms name, in order of first appearance.
+func (s *Study) OwnMetrics() []Metric {
+	var metrics []Metric
+	seen := map[string]bool{}
+	for _, r := range s.Runs {
+		for _, name := range r.Columns.Measures {
+			if !seen[name] {
+				seen[name], metrics = true, append(metrics, ownMetric(name))
+			}
+		}
+	}
+	return metrics
+}
+
+func ownMetric(name string) Metric {
+	column := Column{name, titleOf(name), Real}
+	if strings.Contains(name, "accuracy") {
+		column.Unit = Percent
+	}
+	return Metric{column, func(r *round) figure { return r.Measure(name) }}
+}
 
 // Measure gives one number for a run, or NaN where it has none.
 type Measure struct {

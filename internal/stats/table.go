@@ -22,6 +22,7 @@ const (
 	Count
 	Bytes
 	Seconds
+	Real // a number of which nothing is known: it may be negative, zero or tiny
 )
 
 // Column is a column's key for programs, its title for people, and its unit.
@@ -70,10 +71,14 @@ func (c Column) Format(cell Cell) string {
 	if c.Unit == Text || cell.N == 0 {
 		return Printable(cell.Text)
 	}
-	mean, half, suffix := cell.Mean, cell.Half, ""
+	mean, half, suffix, write := cell.Mean, cell.Half, "", number
 	switch c.Unit {
 	case Percent:
 		mean, half = 100*mean, 100*half
+	case Real:
+		if size := math.Abs(mean); size > 0 && size < 1e-4 && !(half >= 1e-4) {
+			write = func(value float64, _ int) string { return strconv.FormatFloat(value, 'e', 2, 64) }
+		}
 	case Bytes:
 		if scaled, prefix := humanize.ComputeSI(mean); math.Abs(mean) >= 1000 {
 			mean, half, suffix = scaled, half*scaled/mean, prefix
@@ -85,13 +90,13 @@ func (c Column) Format(cell Cell) string {
 	if half > math.Abs(mean) {
 		decimals = c.decimals(half, false)
 	}
-	text := number(mean, decimals)
+	text := write(mean, decimals)
 	if strings.HasSuffix(c.Key, differenceSuffix) && mean > 0 {
 		text = "+" + text
 	}
 	// Traffic and counts are often the same for every seed, and "± 0" is only noise.
 	if cell.N > 1 && (!exact || c.Unit != Count && c.Unit != Bytes) {
-		text += " ± " + number(half, decimals)
+		text += " ± " + write(half, decimals)
 	}
 	text += suffix
 	if cell.N < cell.Of {

@@ -49,6 +49,10 @@ func AxisTitle(key string) string {
 	if key == "cases" || key == "" {
 		return "Case"
 	}
+	return titleOf(key)
+}
+
+func titleOf(key string) string {
 	title := []rune(strings.NewReplacer(".name", "", ".", " ", "_", " ").Replace(key) + " ")
 	return strings.TrimSpace(strings.ToUpper(string(title[0])) + string(title[1:]))
 }
@@ -106,7 +110,7 @@ func (s *Study) intervalNote() string {
 func (s *Study) Tables() []Table {
 	tables := []Table{
 		s.results(s.Final(ValidationAccuracy), s.Final(TestLoss)),
-		s.target(), s.grid(), s.differences(),
+		s.target(), s.ownMeasures(), s.grid(), s.differences(),
 		s.Means("scores", "Scores "+s.When(),
 			"Precision, recall and F1 are macro averages. Under gossip they cover the servers' own models, and the saved model is the mean of those."+s.positiveNote(),
 			s.Scores()...),
@@ -130,6 +134,14 @@ func (s *Study) positiveNote() string {
 // Means tabulates measures by group.
 func (s *Study) Means(name, title, note string, measures ...Measure) Table {
 	return s.byGroup(Table{Name: name, Title: title, Note: s.intervalNote() + note}, s.Groups, means(measures...))
+}
+
+func (s *Study) ownMeasures() Table {
+	var measures []Measure
+	for _, m := range s.OwnMetrics() {
+		measures = append(measures, s.Final(m))
+	}
+	return s.Means("measures", "Measures "+s.When(), "", measures...)
 }
 
 func (s *Study) costs() []Measure {

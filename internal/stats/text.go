@@ -7,11 +7,12 @@ import (
 	"text/tabwriter"
 )
 
-// Text is the study for a terminal: the results, the cost of the target, and
-// the runs that went wrong. It leaves Warnings to the caller.
+// Text is the study for a terminal: the results, the cost of the target, the
+// algorithms' own measures, and the runs that went wrong.
+// It leaves Warnings to the caller.
 func (s *Study) Text() string {
 	var parts []string
-	for _, t := range []Table{s.results(s.Final(ValidationAccuracy)), s.target()} {
+	for _, t := range []Table{s.results(s.Final(ValidationAccuracy)), s.target(), s.ownMeasures()} {
 		if len(t.Rows) > 0 {
 			parts = append(parts, t.text())
 		}

@@ -139,7 +139,10 @@ func (l Lines) ySpan() span {
 		lines.include(l.Level)
 	}
 	if reach := max(0.25*(lines.high-lines.low), 0.05*l.Y.Ceiling); bands.used && !l.Y.Log {
-		low, high := max(bands.low, lines.low-reach, min(0, lines.low)), min(bands.high, lines.high+reach)
+		low, high := max(bands.low, lines.low-reach), min(bands.high, lines.high+reach)
+		if lines.low >= 0 { // a band alone does not take the axis below zero
+			low = max(low, 0)
+		}
 		if l.Y.Ceiling > 0 {
 			high = min(high, l.Y.Ceiling)
 		}

@@ -34,6 +34,9 @@ var (
 	thinLine = draw.LineStyle{Color: RGB(0x222222), Width: 0.5}
 )
 
+// Patterns counts the pairs of dashes and marker. Higher patterns repeat them.
+func Patterns() int { return len(dashes) * len(markers) }
+
 func (s Style) line() draw.LineStyle {
 	return draw.LineStyle{Color: s.Colour, Width: 1.1, Dashes: dashes[s.Pattern%len(dashes)]}
 }
