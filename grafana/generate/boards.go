@@ -44,7 +44,9 @@ func runBoard() *dashboard.DashboardBuilder {
 		WithPanel(bars("Compute time", "s", "{{phase}}", by("phase", last("compute_seconds_total")))).
 		WithPanel(overTime("Samples a second", "short", "samples", by("run", live("samples_per_second")))).
 		WithPanel(overTime("Queue depth", "none", "{{worker}}", by("worker", live("queue_depth")))).
-		WithPanel(alerts())
+		WithPanel(alerts()).
+		WithPanel(curves("Measures by round", "name", by("name, round", last("history_measure"))).Span(whole).
+			Description("For algorithms that have measures of their own. Click a name in the legend to see it alone."))
 }
 
 func comparisonBoard() *dashboard.DashboardBuilder {

@@ -2,7 +2,9 @@ package telemetry
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,6 +15,8 @@ import (
 const (
 	mostServers = 64
 	mostWeights = 256
+	// mostMeasures keeps a round far smaller than a scrape.
+	mostMeasures = 64
 	// rateSeconds is the least time over which samples a second are taken. Rounds
 	// overlap, so a single one can seem to take no time.
 	rateSeconds = 5
@@ -31,17 +35,27 @@ func (l *labels) add(to []series, f *family, value float64, more ...string) []se
 
 // point is a round's value on each curve.
 type point struct {
-	labels *labels
-	round  int
-	values [len(curves)]float64
+	labels   *labels
+	round    int
+	values   [len(curves)]float64
+	measures []measure
 }
 
-func (*point) size() int { return len(curves) }
+// measure is a value of one of an algorithm's own measures.
+type measure struct {
+	name  string
+	value float64
+}
+
+func (p *point) size() int { return len(curves) + len(p.measures) }
 
 func (p *point) appendTo(to []series) []series {
 	round := strconv.Itoa(p.round)
 	for i, c := range curves {
 		to = p.labels.add(to, c.byRound, p.values[i], round)
+	}
+	for _, m := range p.measures {
+		to = p.labels.add(to, measureByRound, m.value, m.name, round)
 	}
 	return to
 }
@@ -69,6 +83,7 @@ type attempt struct {
 	// now, recent and older are the totals of the last round and of two before it.
 	now, recent, older mark
 	latest             [len(curves)]float64
+	measures           map[string]float64 // the latest of each
 	servers            []runfolder.ServerRow
 	weights            []runfolder.Weight
 }
@@ -78,7 +93,7 @@ type mark struct{ samples, seconds float64 }
 func newAttempt(w *watched, began time.Time) *attempt {
 	a := &attempt{
 		labels: &labels{w.id, strconv.FormatInt(began.UnixMilli(), 10)}, watched: w,
-		began: began, roundEnded: began,
+		began: began, roundEnded: began, measures: map[string]float64{},
 	}
 	for i := range a.latest {
 		a.latest[i] = math.NaN()
@@ -100,8 +115,21 @@ func (a *attempt) record(row *runfolder.Round) *point {
 			a.latest[i] = p.values[i]
 		}
 	}
+	p.measures = a.recordMeasures(row)
 	a.recordServers(row)
 	return p
+}
+
+// recordMeasures returns those of the round's measures that are served.
+func (a *attempt) recordMeasures(row *runfolder.Round) []measure {
+	var served []measure
+	for _, name := range slices.Sorted(maps.Keys(row.Measures)) {
+		_, known := a.measures[name]
+		if value := float64(row.Measures[name]); !math.IsNaN(value) && (known || len(a.measures) < mostMeasures) {
+			a.measures[name], served = value, append(served, measure{name, value})
+		}
+	}
+	return served
 }
 
 func (a *attempt) recordServers(row *runfolder.Round) {
@@ -151,6 +179,9 @@ func (a *attempt) appendRun(to []series, state string) []series {
 	}
 	for i, c := range curves {
 		to = a.add(to, c.latest, a.latest[i])
+	}
+	for name, value := range a.measures {
+		to = a.add(to, latestMeasure, value, name)
 	}
 	for kind, messages := range a.totals.Messages {
 		to = a.add(to, messagesSent, float64(messages), kind)

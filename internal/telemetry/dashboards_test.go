@@ -12,6 +12,9 @@ import (
 	"testing"
 )
 
+// measuresPanel is empty for most runs, so scrapeMeasures checks it.
+const measuresPanel = "Measures by round"
+
 type dashboard struct {
 	Panels     []panel
 	Templating struct {
@@ -51,7 +54,7 @@ func (p prometheus) checkCurves(t *testing.T, run, dir string) {
 	t.Helper()
 	plotted := map[string]float64{}
 	for _, panel := range readDashboard(t, "run").Panels {
-		if panel.Type == "trend" {
+		if panel.Type == "trend" && panel.Title != measuresPanel {
 			maps.Copy(plotted, p.values(t, panel.Targets[0].Expr, run, "curve", "round"))
 		}
 	}
@@ -116,7 +119,7 @@ func (p prometheus) checkPanels(t *testing.T, board, run string) {
 			t.Errorf("%s: %s gives %v", board, variable.Query, results)
 		}
 	}
-	for _, panel := range d.Panels {
+	for _, panel := range slices.DeleteFunc(d.Panels, func(p panel) bool { return p.Title == measuresPanel }) {
 		var columns []string
 		for _, target := range panel.Targets {
 			results := p.ask(t, map[bool]string{true: "query", false: "query_range"}[target.Instant], target.Expr, run)

@@ -55,6 +55,9 @@ var (
 	bytesSent      = ofRun("sent_bytes_total", "Bytes sent, by type of message.", "type")
 	computeSeconds = ofRun("compute_seconds_total", "Time on the compute pools, by phase.", "phase")
 
+	latestMeasure  = ofRun("measure", "The latest value of an algorithm's own measure in rounds.csv.", "name")
+	measureByRound = ofRun("history_measure", "An algorithm's own measure in each round of rounds.csv.", "name", "round")
+
 	serverLoss       = ofRun("server_train_loss", "A server's latest training loss.", "server")
 	serverAccuracy   = ofRun("server_test_accuracy", "A server's latest test accuracy.", "server")
 	serverCentrality = ofRun("server_centrality", "A server's latest centrality.", "server")

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"net"
 	"net/url"
 	"os"
@@ -17,6 +18,11 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/runfolder/runtest"
+	"github.com/starling-fl/starling/internal/telemetry"
 )
 
 const grafana = "../../grafana"
@@ -125,6 +131,7 @@ func TestPrometheus(t *testing.T) {
 	t.Parallel()
 	scenarios := map[string]func(*testing.T, prometheus, string){
 		"fast": scrapeFastRounds, "resumed": scrapeAResumedRun, "sweep": scrapeASweep, "cluster": scrapeACluster,
+		"measures": scrapeMeasures,
 	}
 	addresses := freeAddresses(t, len(scenarios)+1)
 	p := startPrometheus(t, addresses[0], addresses[1:])
@@ -141,6 +148,26 @@ func TestPrometheus(t *testing.T) {
 	p.checkPanels(t, "run", p.awaitEnd(t, "resumed", "done"))
 	p.checkPanels(t, "comparison", ".*")
 	p.checkPanels(t, "cluster", p.awaitEnd(t, "cluster", "done"))
+}
+
+// scrapeMeasures serves a made-up folder, so that it can choose the values.
+func scrapeMeasures(t *testing.T, p prometheus, address string) {
+	run := runtest.Done(1, "", 0.5, 0.6, 0.7)
+	run.Measure("drift", -0.1, 0, math.NaN())
+	run.Measure("step_size", 1e-9, 2, 1.0/3)
+	server, err := telemetry.Listen(t.Context(), config.Metrics{Listen: address}, nil)
+	must(t, err)
+	defer server.Close()
+	server.Ended(run.Write(t, t.TempDir()), "measures", &config.Config{}, runfolder.StatusDone)
+	id := p.awaitEnd(t, "measures", "done")
+	same(t, "the latest", p.values(t, `starling_measure{run="$run"}`, id, "name"), map[string]float64{"drift": 0, "step_size": 1.0 / 3})
+	panel := panelNamed(t, "run", measuresPanel)
+	target := panel.Targets[0]
+	same(t, "by round", p.values(t, target.Expr, id, "name", "round"),
+		map[string]float64{"drift 1": -0.1, "drift 2": 0, "step_size 1": 1e-9, "step_size 2": 2, "step_size 3": 1.0 / 3})
+	if fault := panel.misfit(target, p.ask(t, "query", target.Expr, id)); fault != "" {
+		t.Error(fault)
+	}
 }
 
 // scrapeFastRounds has more rounds than fit in a scrape, and far more than there are scrapes.

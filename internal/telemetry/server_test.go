@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -103,6 +104,33 @@ func TestMemoryIsBounded(t *testing.T) {
 	}
 	if len(s.audience) > mostWatchers {
 		t.Errorf("%d watchers are kept", len(s.audience))
+	}
+}
+
+func TestMeasuresCountTowardsAScrapesBound(t *testing.T) {
+	s := unbound()
+	w := play(s, "run", 0, 0)
+	row := runfolder.Round{Measures: map[string]runfolder.Figure{}}
+	for i := range 100 {
+		row.Measures[fmt.Sprint("m", i)] = 1
+	}
+	for row.Round = 1; row.Round <= 200; row.Round++ {
+		s.history.add(w.current.record(&row))
+	}
+	seen := map[string]bool{}
+	for range 2 {
+		past := slices.DeleteFunc(scrapeAs(t, s, request("Prometheus")), func(line string) bool { return !strings.HasPrefix(line, "starling_history_") })
+		if len(past) > 10_000 {
+			t.Errorf("a scrape has %d series of the history", len(past))
+		}
+		for _, line := range past {
+			if strings.HasPrefix(line, "starling_history_measure{") {
+				seen[line] = true
+			}
+		}
+	}
+	if len(seen) != 200*64 {
+		t.Errorf("%d values were served", len(seen))
 	}
 }
 
