@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -47,12 +48,21 @@ func TestPins(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name(), func(t *testing.T) {
 			t.Parallel()
-			if got, err := outcome(t, c); got != pins[c.name()] {
+			if got, err := outcome(t, c); portable(got) != portable(pins[c.name()]) {
 				t.Errorf("\n     %s\ngot  %s\nwant %s\nerror: %v\nsim --set '%s'",
 					strings.SplitN(pinsHeader, "\t", 2)[1], got, pins[c.name()], err, strings.Join(c.settings(), "' --set '"))
 			}
 		})
 	}
+}
+
+// portable drops the digest of the tables on other CPUs than the one that recorded
+// it: rounds.csv has means by gonum, which sums in another order on amd64.
+func portable(pin string) string {
+	if last := strings.LastIndex(pin, "\t"); last >= 0 && runtime.GOARCH != "amd64" {
+		return pin[:last]
+	}
+	return pin
 }
 
 func readPins(t *testing.T) pinTable {
