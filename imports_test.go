@@ -1,6 +1,7 @@
 package starling_test
 
 import (
+	"maps"
 	"os/exec"
 	"slices"
 	"strings"
@@ -10,14 +11,17 @@ import (
 // mayImport lists the packages of ours that each layer may import, as
 // docs/architecture.md explains. A package covers those below it.
 var mayImport = map[string][]string{
-	"cmd/sim":      {"", "cli"},
-	"actors":       {"aggregation", "topology", "internal/cpu/kernel", "internal/netsim", "internal/phrase", "internal/seed", "internal/spawn", "internal/stage", "internal/wire"},
-	"aggregation":  {"internal/cpu/kernel", "internal/exact"},
-	"attack":       {"internal/exact"},
-	"topology":     {"internal/exact"},
-	"models":       {"data", "internal/cpu", "internal/exact", "internal/phrase"},
-	"data":         {"data", "internal/exact", "internal/phrase"},
-	"internal/cpu": {"internal/cpu", "internal/exact"},
+	"cmd/sim":           {"", "cli"},
+	"actors":            {"aggregation", "topology", "vec", "internal/cpu/kernel", "internal/netsim", "internal/phrase", "internal/seed", "internal/spawn", "internal/stage", "internal/wire"},
+	"actors/actorstest": {"actors", "aggregation", "attack", "topology", "internal"},
+	"algorithms":        {"actors", "aggregation", "topology", "vec"},
+	"vec":               {"internal/cpu/kernel", "internal/exact"},
+	"aggregation":       {"internal/cpu/kernel", "internal/exact"},
+	"attack":            {"internal/exact"},
+	"topology":          {"internal/exact"},
+	"models":            {"data", "internal/cpu", "internal/exact", "internal/phrase"},
+	"data":              {"data", "internal/exact", "internal/phrase"},
+	"internal/cpu":      {"internal/cpu", "internal/exact"},
 }
 
 func TestImportRules(t *testing.T) {
@@ -40,9 +44,9 @@ func TestImportRules(t *testing.T) {
 		importer, imports := ours[0], ours[1:]
 		for _, imported := range imports {
 			allowed := !within(importer, "internal") || imported != "" && imported != "cli"
-			for layer, permitted := range mayImport {
+			for _, layer := range slices.Sorted(maps.Keys(mayImport)) { // so that the innermost layer decides
 				if within(importer, layer) {
-					allowed = slices.ContainsFunc(permitted, func(p string) bool { return within(imported, p) })
+					allowed = slices.ContainsFunc(mayImport[layer], func(p string) bool { return within(imported, p) })
 					checked++
 				}
 			}

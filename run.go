@@ -34,14 +34,14 @@ type Options struct {
 // The result has the folder and its status whenever there is a folder, even
 // with an error.
 func Run(ctx context.Context, configFile string, options Options) (Result, error) {
-	c, err := config.Load(configFile, options.Set)
+	env := experiment.Env{Registry: cmp.Or(options.Registry, NewRegistry()), Log: options.Log}
+	c, err := config.Load(configFile, options.Set, experiment.Methods(env.Registry))
 	if err != nil {
 		return Result{}, err
 	}
 	if c.Sweep.Enabled() {
 		return Result{}, errors.New("sweep: Run takes one experiment; call it for each, or run the sweep with sim")
 	}
-	env := experiment.Env{Registry: cmp.Or(options.Registry, NewRegistry()), Log: options.Log}
 	plan, err := experiment.Prepare(ctx, c, env)
 	if err != nil {
 		return Result{}, c.Locate(err)

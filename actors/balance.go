@@ -12,10 +12,10 @@ const imbalance = 1.1
 // out the samples by cores, it takes the one that sends the fewest models between
 // hosts, unless that is much less even than the most even.
 func (e *Experiment) Place(cores []int) []int {
-	listeners := e.listeners()
+	listeners := e.Wiring.listeners(e)
 	servers := span(0, e.servers())
 	candidates := [][]int{e.cut(servers, cores), e.cut(depthFirst(servers, listeners), cores), e.grow(listeners, cores)}
-	if w, ok := e.Wiring.(hfl); ok {
+	if w, ok := e.Wiring.(tiers); ok {
 		candidates = append(candidates, e.deal(e.groups(w), cores))
 	}
 	candidates = append(candidates, e.deal(slices.Collect(slices.Chunk(servers, 1)), cores))
@@ -44,7 +44,7 @@ func (e *Experiment) Place(cores []int) []int {
 
 // Arrivals counts the models that reach each host from others in one exchange.
 func (e *Experiment) Arrivals(homes []int, hosts int) []int {
-	return arrivals(homes, hosts, e.listeners())
+	return arrivals(homes, hosts, e.Wiring.listeners(e))
 }
 
 func arrivals(homes []int, hosts int, listeners func(id int) []int) []int {
@@ -60,29 +60,7 @@ func arrivals(homes []int, hosts int, listeners func(id int) []int) []int {
 	return counts
 }
 
-// listeners returns whom each actor sends its model to, as far as that is fixed.
-// A graph that changes is represented by its first.
-func (e *Experiment) listeners() func(id int) []int {
-	hub := []int{e.coordinator()}
-	switch w := e.Wiring.(type) {
-	case *gossip:
-		if graph, err := w.graph(1); err == nil { // otherwise round 1 reports it
-			return graph.Listeners
-		}
-	case hfl:
-		return func(id int) []int {
-			if id < e.servers() {
-				return []int{e.leader(w.groupOf(e, id))}
-			}
-			return hub
-		}
-	case *fedAvg:
-		return func(int) []int { return hub }
-	}
-	return func(int) []int { return nil }
-}
-
-func (e *Experiment) groups(w hfl) [][]int {
+func (e *Experiment) groups(w tiers) [][]int {
 	groups := make([][]int, w.groups)
 	for server := range e.servers() {
 		group := w.groupOf(e, server)
@@ -103,7 +81,7 @@ func (e *Experiment) addHelpers(homes []int, hosts int) []int {
 	if e.Actors() > e.servers() {
 		homes = append(homes, commonest(span(0, e.servers())))
 	}
-	if w, ok := e.Wiring.(hfl); ok {
+	if w, ok := e.Wiring.(tiers); ok {
 		for _, group := range e.groups(w) {
 			homes = append(homes, commonest(group))
 		}

@@ -31,7 +31,7 @@ func TestPlacementFollowsCoresAndKeepsARingTogether(t *testing.T) {
 }
 
 func TestPlacementWeighsShards(t *testing.T) {
-	e := &Experiment{Wiring: FedAvg(1), Shards: []int{10, 10, 40, 10, 10}}
+	e := &Experiment{Wiring: Star(1), Shards: []int{10, 10, 40, 10, 10}}
 	if homes := e.Place([]int{1, 1}); !slices.Equal(homes, []int{1, 1, 0, 1, 1, 1}) {
 		t.Errorf("got %v, want the large shard alone, and the coordinator with the rest", homes)
 	}
@@ -39,7 +39,7 @@ func TestPlacementWeighsShards(t *testing.T) {
 
 func TestPlacementKeepsGroupsWithTheirLeaders(t *testing.T) {
 	// Groups of 3, 3, 2 and 2: a cut in the middle would split the second.
-	w := hfl{groups: 4, groupRounds: 1}
+	w := tiers{groups: 4}
 	e := equalShards(w, 10)
 	homes := e.Place([]int{1, 1})
 	for server := range 10 {

@@ -22,6 +22,9 @@ func (e *Experiment) checkState(state *wire.State) error {
 	if moments := len(state.GetOptimizer().GetMoments()); moments%max(e.Trainable, 1) != 0 {
 		return fmt.Errorf("an optimizer's state of %d values, where this run trains %d", moments, e.Trainable)
 	}
+	if state.GetTrainings() < 0 {
+		return errors.New("a malformed state")
+	}
 	if len(state.GetParams()) == 0 {
 		return nil
 	}
@@ -42,6 +45,9 @@ func (e *Experiment) checkReport(r *wire.Report) error {
 	}
 	for phase, seconds := range r.GetSeconds() {
 		sound = sound && slices.Contains([]string{"train", "loss", "mix"}, phase) && isDuration(seconds)
+	}
+	for name := range r.GetMeasures() {
+		sound = sound && slices.Contains(e.algorithm.Measures, name)
 	}
 	if !sound {
 		return errors.New("a malformed report")

@@ -7,6 +7,11 @@ import (
 	"github.com/starling-fl/starling/internal/stage"
 )
 
+// chosen is choose, worked out once a round.
+func (e *Experiment) chosen(fraction float64, round int) []int {
+	return e.draws.get(round, func() []int { return e.choose(fraction, round) })
+}
+
 // choose draws a round's share of the servers, at least one, and returns those
 // of them that are present, in ascending order.
 func (e *Experiment) choose(fraction float64, round int) []int {

@@ -1,12 +1,14 @@
-package actors
+package actors_test
 
 import (
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/stage"
+	"github.com/starling-fl/starling/internal/toy"
 	"github.com/starling-fl/starling/internal/wire"
 	"github.com/starling-fl/starling/topology"
 )
@@ -26,7 +28,7 @@ func (l liar) Rewrite(p *wire.Parcel) []*wire.Parcel {
 	return []*wire.Parcel{p}
 }
 
-func lying(e *Experiment, l liar, servers ...int) *Experiment {
+func lying(e *actors.Experiment, l liar, servers ...int) *actors.Experiment {
 	e.Intercept = func(actor int) stage.Interceptor {
 		if slices.Contains(servers, actor) {
 			return l
@@ -58,31 +60,31 @@ func TestALeaderCountsOnlyForMembersThatWereFit(t *testing.T) {
 		"one of a group": {[]int{3}, (2*0.25 + 1*1) / 3},
 		"a whole group":  {[]int{2, 3}, 0.25},
 	} {
-		e := lying(mixingWith(newToy(HFL(2, 1), 4, nil), aggregation.Median{}.Mix), broken, c.liars...)
+		e := lying(mixingWith(builtIn(4, "hfl, groups: 2, group_rounds: 1"), aggregation.Median{}.Mix), broken, c.liars...)
 		wantClose(t, "the first value without "+name, simulate(t, e, 1, 0).models()[0][:1], []float32{c.want})
 	}
 }
 
-func guardedRing() *Experiment {
-	e := newToy(over(topology.Ring, 3, 1), 3, aggregation.DynaWeight{})
+func guardedRing() *actors.Experiment {
+	e := gossip(topology.Ring, 3, 1, aggregation.DynaWeight{})
 	e.Guard = &aggregation.Guard{}
 	return e
 }
 
 // firstLoss is the loss of a server's first trained model on a shard.
 func firstLoss(server, shard int) float64 {
-	trained := optimum(server)
+	trained := toy.Optimum(server)
 	for i := range trained {
 		trained[i] /= 2
 	}
-	return 1 + squaredDistance(trained, optimum(shard))
+	return 1 + toy.SquaredDistance(trained, toy.Optimum(shard))
 }
 
 func TestGuardCapsSlander(t *testing.T) {
 	e := lying(guardedRing(), liar{wire.Phase_LOSS, wire.Loss(1e6)}, 2)
 	own, honest := firstLoss(0, 0), firstLoss(0, 1)
 	want := 3 / (own + honest + 3*max(own, honest)) // the larger honest loss is the median
-	if got := simulate(t, e, 1, 0).reports[1][0].GetCentrality(); math.Abs(got-want) > 1e-6*want {
+	if got := simulate(t, e, 1, 0).Reports[1][0].GetCentrality(); math.Abs(got-want) > 1e-6*want {
 		t.Errorf("server 0's centrality is %v, want %v", got, want)
 	}
 }
@@ -91,7 +93,7 @@ func TestGuardCapsAClaimThatPassesItsScreen(t *testing.T) {
 	loss := firstLoss(2, 0)
 	s := simulate(t, lying(guardedRing(), liar{wire.Phase_CENTRALITY, wire.Centrality(8 / loss)}, 2), 1, 0)
 	weights := s.weights(1, 0)
-	want := 1.5 / loss / s.reports[1][0].GetCentrality()
+	want := 1.5 / loss / s.Reports[1][0].GetCentrality()
 	if got := weights[2] / weights[0]; math.Abs(got-want) > 1e-6*want {
 		t.Errorf("server 0 gives the liar %v times its own weight, want %v", got, want)
 	}

@@ -3,16 +3,15 @@ package actors
 import (
 	"fmt"
 
-	"github.com/asynkron/protoactor-go/actor"
-
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/netsim"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/internal/stage"
+	"github.com/starling-fl/starling/topology"
 )
 
 // Experiment is what the actors of a run share. Every host builds an equal
-// one, and nothing changes it.
+// one, and nothing changes it once it runs.
 //
 // Actors have IDs: the servers count from 0, the coordinator comes next, and
 // the group leaders follow it.
@@ -21,8 +20,12 @@ type Experiment struct {
 	Wiring Wiring
 	// Shards holds the count of samples of each server.
 	Shards []int
-	// Epochs is how often training passes over a shard.
+	// Epochs is how often training passes over a shard, unless Samples is set.
 	Epochs int
+	// Samples counts those of a server's training, given how many it had before.
+	Samples func(server, earlier int) int
+	// Graph gives the config's graph of a round, for a wiring that uses it.
+	Graph func(round int) (*topology.Graph, error)
 	// Size is the length of a model, of which the first Trainable are trained.
 	Size, Trainable int
 	// Init returns a server's first model, or with -1 the first global one.
@@ -42,25 +45,40 @@ type Experiment struct {
 	NewWorker func() (stage.Worker, error)
 	// TestParts is how many pieces of the test data can be scored side by side.
 	TestParts int
+	// Trusted is set for an algorithm that is known to change no shared vector,
+	// and so is spared the checksums that would show it.
+	Trusted bool
+
+	name      string
+	algorithm Algorithm
+	// What every actor derives from the seed.
+	draws  perRound[[]int]
+	routes perRound[route]
+	graphs perRound[drawnGraph]
+	total  perRound[float64]
+	lossy  perRound[bool]
 }
 
-// A Wiring is an algorithm: who is spawned, and who sends what to whom.
-type Wiring interface {
-	// helpers counts the actors that are not servers.
-	helpers() int
-	// spawn gives n its role and its part in a round.
-	spawn(n *node) actor.Actor
-	// cast lists the actors that take part in a round, in ascending order.
-	cast(e *Experiment, round int) []int
-	// holders lists the actors whose models are the outcome of a round.
-	holders(e *Experiment, round int) []int
+// Use makes the experiment run an algorithm, which has passed its Check, under a name.
+func (e *Experiment) Use(name string, a Algorithm) {
+	e.name, e.algorithm = name, a
+	e.Wiring, e.Uniform, e.Rule = a.Wiring, a.Uniform, stage.Named[aggregation.Weigher]{Name: name, New: a.Rule}
 }
+
+// Simulate makes an actor that lives on no host. handle takes its messages, one at a time.
+func (e *Experiment) Simulate(id int, out stage.Outside) (handle func(message any), stop func()) {
+	c := newCore(e, id, out)
+	return c.handle, c.stop
+}
+
+// Players lists the actors that take part in a round.
+func (e *Experiment) Players(round int) []int { return e.Wiring.players(e, round) }
 
 // Actors counts the servers, coordinator and leaders.
 func (e *Experiment) Actors() int { return e.servers() + e.Wiring.helpers() }
 
 // Holders lists the actors whose models are the outcome of a round: every
-// server under gossip, and otherwise the one with the global model.
+// server on a mesh, and otherwise the one with the global model.
 func (e *Experiment) Holders(round int) []int { return e.Wiring.holders(e, round) }
 
 // Name is what messages call an actor, such as "server 3".
@@ -78,3 +96,35 @@ func (e *Experiment) Name(id int) string {
 func (e *Experiment) servers() int         { return len(e.Shards) }
 func (e *Experiment) coordinator() int     { return e.servers() }
 func (e *Experiment) leader(group int) int { return e.servers() + 1 + group }
+func (e *Experiment) steps() int           { return max(e.algorithm.Steps, 1) }
+
+// locate says where a problem arose.
+func (e *Experiment) locate(id, round int, problem string) string {
+	return fmt.Sprintf("algorithm %s: %s, round %d: %s", e.name, e.Name(id), round, problem)
+}
+
+// weight is what an actor's message counts for, unless its role says otherwise.
+func (e *Experiment) weight(id int) float64 {
+	if e.Uniform || id >= e.servers() {
+		return 1
+	}
+	return float64(e.Shards[id])
+}
+
+func (e *Experiment) totalWeight() float64 {
+	return e.total.get(0, func() (total float64) {
+		for server := range e.Shards {
+			total += e.weight(server)
+		}
+		return total
+	})
+}
+
+func (e *Experiment) drops() bool { return e.lossy.get(0, e.Network.Drops) }
+
+func (e *Experiment) samplesTrained(server, earlier int) int {
+	if e.Samples != nil {
+		return e.Samples(server, earlier)
+	}
+	return e.Shards[server] * e.Epochs
+}

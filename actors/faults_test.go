@@ -1,4 +1,4 @@
-package actors
+package actors_test
 
 import (
 	"errors"
@@ -7,14 +7,15 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/netsim"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/internal/stage"
+	"github.com/starling-fl/starling/internal/toy"
 	"github.com/starling-fl/starling/internal/wire"
 	"github.com/starling-fl/starling/topology"
 )
@@ -31,7 +32,7 @@ func TestReorderingChangesNothing(t *testing.T) {
 }
 
 // troubled draws a wiring, a defence and a network full of faults.
-func troubled(number uint64) *Experiment {
+func troubled(number uint64) *actors.Experiment {
 	rng := rand.New(rand.NewPCG(number, 1))
 	names := slices.Sorted(maps.Keys(everyWiring))
 	e := timed(everyWiring[names[int(number)%len(names)]](2 + rng.IntN(8)))
@@ -40,9 +41,9 @@ func troubled(number uint64) *Experiment {
 	n.Link.Loss, n.Upper.Loss, n.Link.Jitter = 0.7*rng.Float64(), 0.5*rng.Float64(), time.Duration(rng.IntN(3))*time.Second
 	n.Leave, n.Return = 0.6*rng.Float64(), rng.Float64()
 	n.Deadline = time.Duration(rng.IntN(4)) * 2 * time.Second
-	n.Speeds[rng.IntN(e.servers())] /= 4
+	n.Speeds[rng.IntN(len(e.Shards))] /= 4
 	n.Absences = map[int][]netsim.Absence{}
-	if gone := rng.IntN(e.Actors()); gone != e.coordinator() {
+	if gone := rng.IntN(e.Actors()); gone != len(e.Shards) {
 		n.Absences[gone] = []netsim.Absence{{From: 1 + rng.IntN(3), Until: 4 * rng.IntN(2)}}
 	}
 	switch rng.IntN(4) {
@@ -67,7 +68,7 @@ func TestSeededFaults(t *testing.T) {
 					t.Errorf("the model is lost: %v", model)
 				}
 			}
-			for _, reports := range s.reports {
+			for _, reports := range s.Reports {
 				for _, report := range reports {
 					sum := 0.0
 					for _, w := range report.GetWeights() {
@@ -86,11 +87,8 @@ func TestSavedStateIsAllThatAnActorNeeds(t *testing.T) {
 	for number := range uint64(40) {
 		whole, first := simulate(t, troubled(number), 6, 0), simulate(t, troubled(number), 3, 1)
 		second := newSimulation(t, troubled(number))
-		second.rounds, second.reports = 3, first.reports
-		for id, n := range first.nodes {
-			second.nodes[id].handle(n.save())
-		}
-		if err := second.run(3, 2); err != nil || second.transcript() != whole.transcript() {
+		second.check(second.Resume(first.Simulation))
+		if err := second.Run(3, 2); err != nil || second.transcript() != whole.transcript() {
 			t.Errorf("seed %d: resuming gives another result (%v)", number, err)
 		}
 	}
@@ -102,23 +100,23 @@ func TestLearningGoesOnWithAServerGoneForGood(t *testing.T) {
 		e.Network.Absences = map[int][]netsim.Absence{0: {{From: 2}}}
 		models := simulate(t, e, 20, 0).models()
 		// The others' optima average (3, 7, 11/7), which is 60 away from the start, squared.
-		if model := models[len(models)-1]; squaredDistance(model, []float32{3, 7, 11. / 7}) > 8 {
+		if model := models[len(models)-1]; toy.SquaredDistance(model, []float32{3, 7, 11. / 7}) > 8 {
 			t.Errorf("%s ends at %v", name, model)
 		}
 	}
 }
 
 func TestAGroupSitsOutWithoutItsLeader(t *testing.T) {
-	e := newToy(HFL(2, 1), 4, nil)
-	e.Network.Absences = map[int][]netsim.Absence{e.leader(1): {{From: 1}}}
+	e := builtIn(4, "hfl, groups: 2, group_rounds: 1")
+	e.Network.Absences = map[int][]netsim.Absence{len(e.Shards) + 2: {{From: 1}}}
 	wantClose(t, "the average of servers 0 and 1", simulate(t, e, 1, 0).models()[0], []float32{0.25, 4.75, 1. / 28})
 }
 
 func TestTheOnlyCopyIsSentUntilItArrives(t *testing.T) {
-	lossy := newToy(CFL(false, 1), 5, nil)
+	lossy := builtIn(5, "cfl, order: fixed, merge_rate: 1")
 	lossy.Network.Link.Loss = 0.5
 	s := simulate(t, lossy, 40, 0)
-	wantClose(t, "the model", s.models()[0], simulate(t, newToy(CFL(false, 1), 5, nil), 40, 0).models()[0])
+	wantClose(t, "the model", s.models()[0], simulate(t, builtIn(5, "cfl, order: fixed, merge_rate: 1"), 40, 0).models()[0])
 	// 199 hand-overs take two tries each, give or take 20 in all.
 	if messages, _ := s.sent("params"); messages < 330 || messages > 470 {
 		t.Errorf("%d messages were sent", messages)
@@ -128,12 +126,10 @@ func TestTheOnlyCopyIsSentUntilItArrives(t *testing.T) {
 // A planted bug: mail vanishes with no marker. It shows that a hang is noticed.
 func TestAStalledActorSaysWhomItWaitsFor(t *testing.T) {
 	s := newSimulation(t, everyWiring["dynaweight"](4))
-	s.drop = func(h *wire.Header) bool {
+	s.Drop = func(h *wire.Header) bool {
 		return h.GetRound() == 2 && h.GetFrom() == 1 && h.GetPhase() == wire.Phase_LOSS
 	}
-	wantError(t, s.run(3, 0), "round 2 hangs")
-	s.nodes[0].handle(&wire.Order{Task: wire.Task_EXPLAIN})
-	wantError(t, s.run(0, 0), "server 0, round 2: stalled while waiting for a loss message of step 1 from server 1")
+	wantError(t, s.Run(3, 0), "server 0, round 2: stalled while waiting for a loss message of step 1 from server 1")
 }
 
 type ruleFunc func(aggregation.Neighborhood) ([]float64, error)
@@ -150,15 +146,8 @@ func TestAFaultyRuleFailsTheRunByName(t *testing.T) {
 		"negative": returning(1.5, -0.5), "NaN": returning(math.NaN(), 1), "short": returning(1), "nil": returning(), "sum": returning(1, 1),
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantError(t, newSimulation(t, newToy(over(topology.Line, 2, 1), 2, rule)).run(1, 0), `, round 1: rule "toy-rule"`)
+			wantError(t, newSimulation(t, gossip(topology.Line, 2, 1, rule)).Run(1, 0), `, round 1: rule "toy-rule"`)
 		})
-	}
-}
-
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got error %v, want one with %q", err, part)
 	}
 }
 
@@ -168,7 +157,7 @@ func (f mixerFunc) Mix(dst []float32, n aggregation.Neighborhood) ([]aggregation
 	return f(dst, n)
 }
 
-func mixingWith(e *Experiment, mixer mixerFunc) *Experiment {
+func mixingWith(e *actors.Experiment, mixer mixerFunc) *actors.Experiment {
 	e.Mixer = stage.Named[aggregation.Mixer]{Name: "toy-rule", New: func() (aggregation.Mixer, error) { return mixer, nil }}
 	return e
 }
@@ -187,8 +176,8 @@ func TestARuleMayNotChangeItsNeighborhood(t *testing.T) {
 			return nil, nil
 		}
 		t.Run(name, func(t *testing.T) {
-			for _, e := range []*Experiment{newToy(over(topology.Line, 2, 1), 2, rule), mixingWith(newToy(FedAvg(1), 2, nil), mixer)} {
-				wantError(t, newSimulation(t, e).run(1, 0), `rule "toy-rule": it changed`)
+			for _, e := range []*actors.Experiment{gossip(topology.Line, 2, 1, rule), mixingWith(builtIn(2, "fedavg"), mixer)} {
+				wantError(t, newSimulation(t, e).Run(1, 0), `rule "toy-rule": it changed`)
 			}
 		})
 	}
@@ -202,6 +191,6 @@ func TestSlipsInAMixerAreNamed(t *testing.T) {
 			return nil, nil
 		},
 	} {
-		wantError(t, newSimulation(t, mixingWith(newToy(FedAvg(1), 2, nil), mixer)).run(1, 0), want)
+		wantError(t, newSimulation(t, mixingWith(builtIn(2, "fedavg"), mixer)).Run(1, 0), want)
 	}
 }

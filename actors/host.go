@@ -30,6 +30,7 @@ type Host struct {
 
 	// locals holds nil for an actor that lives elsewhere.
 	locals  []*actor.PID
+	cores   []*core
 	relay   *actor.PID
 	relays  []*actor.PID
 	monitor *actor.PID
@@ -53,14 +54,15 @@ func StartHost(system *actor.ActorSystem, exp *Experiment, place stage.Placement
 		locals: make([]*actor.PID, exp.Actors()), relays: place.Relays(),
 		monitor: actor.NewPID(place.Monitor, place.MonitorName()),
 	}
-	h.pool = &pool{jobs: newQueue[job](), newWorker: exp.NewWorker, deliver: func(owner int, result finished) {
+	h.pool = &pool{jobs: newQueue[stage.Job](), newWorker: exp.NewWorker, deliver: func(owner int, result stage.Finished) {
 		h.root.Send(h.locals[owner], result)
 	}}
 	for id := range h.locals {
 		if place.Home(id) == index {
-			role := exp.Wiring.spawn(newNode(exp, id, h))
+			c := newCore(exp, id, port{h})
+			c.host, h.cores = h, append(h.cores, c)
 			h.living.Add(1)
-			h.locals[id] = h.root.Spawn(actor.PropsFromProducer(func() actor.Actor { return role }))
+			h.locals[id] = h.root.Spawn(actor.PropsFromProducer(c.actor))
 		}
 	}
 	relay, err := spawn.Named(system, place.RelayName(), h.receive)
@@ -77,7 +79,7 @@ func StartHost(system *actor.ActorSystem, exp *Experiment, place stage.Placement
 }
 
 // Stop interrupts the pool and returns once it and every actor have ended. A
-// user's rule that never returns cannot be interrupted, and is left behind.
+// user's code that never returns cannot be interrupted, and is left behind.
 func (h *Host) Stop() {
 	h.cancel()
 	waitBriefly(&h.running)
@@ -104,10 +106,19 @@ func waitBriefly(group *sync.WaitGroup) {
 func (h *Host) pulse(ctx context.Context) {
 	ticker := time.NewTicker(pulseEvery)
 	defer ticker.Stop()
+	var watch stuckWatch
 	for {
-		h.tell(&wire.Pulse{
+		pulse := &wire.Pulse{
 			Host: int32(h.index), Queued: int32(h.pool.jobs.len()), Running: h.pool.running.Load(), Handled: h.messages.Load(),
-		})
+		}
+		busy, notice := watch.tick(pulse.GetHandled(), h.cores)
+		if busy {
+			pulse.Running = max(pulse.GetRunning(), 1)
+		}
+		if notice != nil {
+			h.tell(notice)
+		}
+		h.tell(pulse)
 		select {
 		case <-ctx.Done():
 			return
@@ -117,9 +128,13 @@ func (h *Host) pulse(ctx context.Context) {
 }
 
 func (h *Host) tell(message proto.Message) { h.root.Send(h.monitor, message) }
-func (h *Host) submit(j job)               { h.pool.jobs.push(j) }
-func (h *Host) handled()                   { h.messages.Add(1) }
-func (h *Host) stopped()                   { h.living.Done() }
+
+// port is a host as its actors see it.
+type port struct{ host *Host }
+
+func (p port) Post(parcel *wire.Parcel)   { p.host.post(parcel) }
+func (p port) Tell(message proto.Message) { p.host.tell(message) }
+func (p port) Submit(j stage.Job)         { p.host.pool.jobs.push(j) }
 
 // post delivers a parcel here, and sends one copy to each other host that needs it.
 func (h *Host) post(p *wire.Parcel) {
@@ -127,7 +142,7 @@ func (h *Host) post(p *wire.Parcel) {
 	for _, header := range p.GetHeaders() {
 		home := h.place.Home(int(header.GetTo()))
 		if home == h.index {
-			h.root.Send(h.locals[header.GetTo()], open(p, header))
+			h.root.Send(h.locals[header.GetTo()], p.Open(header))
 			continue
 		}
 		if away[home] == nil {
@@ -141,12 +156,4 @@ func (h *Host) post(p *wire.Parcel) {
 	for home, parcel := range away {
 		h.root.Send(h.relays[home], parcel)
 	}
-}
-
-// open takes one receiver's mail out of a parcel. Of a lost message, only the marker is left.
-func open(p *wire.Parcel, header *wire.Header) *wire.Mail {
-	if header.GetLost() {
-		return &wire.Mail{Header: header}
-	}
-	return &wire.Mail{Header: header, Body: p.GetBody()}
 }

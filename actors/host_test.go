@@ -1,31 +1,36 @@
-package actors
+package actors_test
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"reflect"
+	"sync"
 	"testing"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
-
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/spawn"
 	"github.com/starling-fl/starling/internal/stage"
+	"github.com/starling-fl/starling/internal/toy"
 	"github.com/starling-fl/starling/internal/wire"
 	"github.com/starling-fl/starling/topology"
 )
 
+// patience outlasts the first pulses, which may come before any work does.
+const patience = 3 * time.Second
+
 // hosted runs an experiment as real actors, and returns its monitor.
-func hosted(t *testing.T, e *Experiment, workers int) *Monitor {
+func hosted(t *testing.T, e *actors.Experiment, workers int) *actors.Monitor {
 	t.Helper()
 	system := spawn.NewSystem()
 	place := stage.Placement{Run: "test", Monitor: system.Address(), Hosts: []string{system.Address()}}
-	monitor, err := StartMonitor(system, e, place, time.Second)
+	monitor, err := actors.StartMonitor(system, e, place, patience)
 	if err != nil {
 		t.Fatal(err)
 	}
-	host, err := StartHost(system, e, place, 0, workers)
+	host, err := actors.StartHost(system, e, place, 0, workers)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,17 +40,18 @@ func hosted(t *testing.T, e *Experiment, workers int) *Monitor {
 
 // hooked calls a function before each training.
 type hooked struct {
-	toy
+	stage.Worker
 	before func(server, round int)
 }
 
-func (w hooked) Train(ctx context.Context, server, round, step int, params []float32, state *wire.Optimizer) (*wire.Score, error) {
-	w.before(server, round)
-	return w.toy.Train(ctx, server, round, step, params, state)
+func (w hooked) Train(ctx context.Context, t stage.Training, params []float32, state *wire.Optimizer) (stage.Effort, error) {
+	w.before(t.Server, t.Round)
+	return w.Worker.Train(ctx, t, params, state)
 }
 
-func beforeTraining(e *Experiment, hook func(server, round int)) *Experiment {
-	e.NewWorker = func() (stage.Worker, error) { return hooked{toy{e.Shards}, hook}, nil }
+func beforeTraining(e *actors.Experiment, hook func(server, round int)) *actors.Experiment {
+	plain, _ := e.NewWorker()
+	e.NewWorker = func() (stage.Worker, error) { return hooked{plain, hook}, nil }
 	return e
 }
 
@@ -96,6 +102,7 @@ func (blackHole) Heard([]*wire.Mail)                  {}
 func (blackHole) Rewrite(*wire.Parcel) []*wire.Parcel { return nil }
 
 func TestAStallEndsTheRun(t *testing.T) {
+	t.Parallel()
 	e := everyWiring["simple"](3)
 	e.Intercept = func(actor int) stage.Interceptor {
 		if actor == 2 {
@@ -116,50 +123,58 @@ type stuckScorer struct {
 
 func (s stuckScorer) Centrality([]float64) float64 { <-s.release; return 1 }
 
-func TestARuleThatNeverReturnsDoesNotHoldUpTheEnd(t *testing.T) {
+func TestCodeThatNeverReturnsIsNamedAndDoesNotHoldUpTheEnd(t *testing.T) {
 	release := make(chan struct{})
 	inPool := ruleFunc(func(aggregation.Neighborhood) ([]float64, error) { <-release; return nil, nil })
-	for want, c := range map[string]struct {
-		rule  aggregation.Weigher
-		limit time.Duration
-	}{"stalled": {stuckScorer{release: release}, time.Minute}, "deadline": {inPool, time.Second}} {
-		t.Run(want, func(t *testing.T) { // which ends only once the host has stopped
-			t.Parallel()
-			monitor := hosted(t, newToy(over(topology.Ring, 3, 1), 3, c.rule), 1)
-			monitor.Allow(1)
-			ctx, cancel := context.WithTimeout(t.Context(), c.limit)
-			defer cancel()
-			_, err := monitor.Reports(ctx, 1)
-			wantError(t, err, want)
+	alone := func(role func(*actors.Node)) *actors.Experiment {
+		return toy.New("toy-rule", actors.Algorithm{Wiring: actors.Pooled(), Server: role}, 1)
+	}
+	const stuck = "has not returned for"
+	var runs sync.WaitGroup // each ends only once its host has given up on the code
+	for name, c := range map[string]struct {
+		exp  *actors.Experiment
+		want string
+	}{
+		"a scorer": {gossip(topology.Ring, 3, 1, stuckScorer{release: release}), stuck},
+		"a rule":   {gossip(topology.Ring, 3, 1, inPool), stuck},
+		"a role":   {alone(func(*actors.Node) { <-release }), stuck},
+		"a hook": {alone(func(n *actors.Node) {
+			n.Train(n.Model(), actors.Local{Gradient: func(_, _ []float32) { <-release }})
+		}), stuck},
+		"endless training": {alone(func(n *actors.Node) {
+			for {
+				n.Train(n.Model(), actors.Local{})
+				time.Sleep(time.Millisecond)
+			}
+		}), "has trained or measured a loss"},
+	} {
+		runs.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				monitor := hosted(t, c.exp, 1)
+				ctx, cancel := context.WithCancelCause(t.Context())
+				defer cancel(nil)
+				monitor.OnNotice = func(text string) { cancel(errors.New(text)) }
+				monitor.Allow(1)
+				_, err := monitor.Reports(ctx, 1)
+				for _, part := range []string{"algorithm toy-rule: server ", ", round 1: ", c.want} {
+					wantError(t, err, part)
+				}
+			})
 		})
 	}
-	t.Cleanup(func() { close(release) })
+	runs.Wait()
+	close(release)
 }
 
 func TestASlowGraphIsNoStall(t *testing.T) {
 	t.Parallel()
-	slowRing := Gossip(func(round int) (*topology.Graph, error) {
-		time.Sleep(4 * pulseEvery)
-		return topology.Ring(3, round, nil)
-	}, 1)
-	monitor := hosted(t, newToy(slowRing, 3, aggregation.Simple{}), 1)
+	slowRing := func(servers, round int, _ *rand.Rand) (*topology.Graph, error) {
+		time.Sleep(patience + 2*time.Second)
+		return topology.Ring(servers, round, nil)
+	}
+	monitor := hosted(t, gossip(slowRing, 3, 1, aggregation.Simple{}), 1)
 	monitor.Allow(1)
 	if _, err := monitor.Reports(t.Context(), 1); err != nil {
 		t.Error(err)
-	}
-}
-
-func TestAModelCrossesToAHostOnce(t *testing.T) {
-	system, crossed := spawn.NewSystem(), make(chan *wire.Parcel, 2)
-	relay := system.Root.Spawn(actor.PropsFromFunc(func(c actor.Context) {
-		if parcel, ok := c.Message().(*wire.Parcel); ok {
-			crossed <- parcel
-		}
-	}))
-	defer system.Root.Stop(relay)
-	h := &Host{root: system.Root, place: stage.Placement{Homes: []int{0, 1, 1}}, relays: []*actor.PID{nil, relay}}
-	h.post(&wire.Parcel{Headers: []*wire.Header{{To: 1}, {To: 2}}, Body: wire.Params([]float32{1, 2, 3}, 2, 1)})
-	if parcel := <-crossed; len(parcel.GetHeaders()) != 2 || len(parcel.GetBody().GetParams().GetValues()) != 3 {
-		t.Errorf("the first parcel is %v, want one model for both neighbours", parcel)
 	}
 }

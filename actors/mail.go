@@ -21,117 +21,132 @@ type slot struct {
 	phase       wire.Phase
 }
 
-func (n *node) slot(step int, phase wire.Phase) slot { return slot{n.round, step, phase} }
+func (c *core) slot(step int, phase wire.Phase) slot { return slot{c.round, step, phase} }
 
 // keep holds a message until the actor reaches its slot.
-func (n *node) keep(m *wire.Mail) {
-	if n.inbox == nil {
-		n.inbox = map[slot][]*wire.Mail{}
+func (c *core) keep(m *wire.Mail) {
+	if c.inbox == nil {
+		c.inbox = map[slot][]*wire.Mail{}
 	}
 	h := m.GetHeader()
 	at := slot{int(h.GetRound()), int(h.GetStep()), h.GetPhase()}
-	n.inbox[at] = append(n.inbox[at], m)
+	c.inbox[at] = append(c.inbox[at], m)
 }
 
 // startDeadline starts the time in which the actor's next messages must arrive.
 // It counts from the sender's start and not the receiver's, or one server's wait
 // for a lost message would make it late for its neighbours, and they for theirs.
-func (n *node) startDeadline() {
-	if n.exp.Network.Deadline > 0 && !n.silent {
-		n.due = n.clock + n.exp.Network.Deadline
+func (c *core) startDeadline() {
+	if c.exp.Network.Deadline > 0 && !c.silent {
+		c.due = c.clock + c.exp.Network.Deadline
 	}
 }
 
 // send posts one body to several actors. A nil body, or a silent sender, marks it absent.
-func (n *node) send(at slot, body *wire.Body, to ...int) {
-	if n.silent {
+func (c *core) send(at slot, body *wire.Body, to ...int) []*wire.Header {
+	if c.silent {
 		body = nil
 	}
 	parcel := &wire.Parcel{Body: body}
 	for _, receiver := range to {
-		parcel.Headers = append(parcel.Headers, n.dispatch(at, body, receiver, 0))
+		parcel.Headers = append(parcel.Headers, c.dispatch(at, body, receiver, 0))
 	}
-	n.post(parcel)
+	c.post(parcel)
+	return parcel.GetHeaders()
 }
 
-// handOver sends the only copy of a model: it has no deadline, and is sent
+// handOver sends the actor's model, which is the only copy: it has no deadline, and is sent
 // again, a round trip later, until it arrives.
-func (n *node) handOver(at slot, body *wire.Body, to int) {
-	n.due = 0
+func (c *core) handOver(to int) {
+	at, body := c.slot(0, wire.Phase_PARAMS), wire.Params(c.params, 0, 0)
+	c.due = 0
 	for attempt := range maxAttempts {
-		h := n.dispatch(at, body, to, attempt)
+		h := c.dispatch(at, body, to, attempt)
 		if !h.GetLost() {
-			n.post(&wire.Parcel{Headers: []*wire.Header{h}, Body: body})
+			c.post(&wire.Parcel{Headers: []*wire.Header{h}, Body: body})
 			return
 		}
-		n.uplinkFree += 2 * time.Duration(h.GetLatency())
+		c.uplinkFree += 2 * time.Duration(h.GetLatency())
 	}
-	n.check(fmt.Errorf("the model was lost %d times on its way to %s; lower network.loss", maxAttempts, n.exp.Name(to)))
+	c.check(fmt.Errorf("the model was lost %d times on its way to %s; lower network.loss", maxAttempts, c.exp.Name(to)))
+}
+
+// takeOver makes the model that was handed over the actor's own.
+func (c *core) takeOver(from int) {
+	c.params, c.due = c.gather(c.slot(0, wire.Phase_PARAMS), from)[0].GetBody().GetParams().GetValues(), 0
 }
 
 // dispatch books one message and gives it its virtual times. An actor's
 // messages leave one after another, which is how its links share bandwidth.
-func (n *node) dispatch(at slot, body *wire.Body, to, attempt int) *wire.Header {
+func (c *core) dispatch(at slot, body *wire.Body, to, attempt int) *wire.Header {
 	h := &wire.Header{
-		Round: int32(at.round), Step: int32(at.step), Phase: at.phase, From: int32(n.id), To: int32(to),
-		SentAt: int64(n.clock), Due: int64(n.due),
+		Round: int32(at.round), Step: int32(at.step), Phase: at.phase, From: int32(c.id), To: int32(to),
+		SentAt: int64(c.clock), Due: int64(c.due),
 	}
 	if body == nil {
 		return h
 	}
 	kind, bytes := body.Payload()
-	trip := n.exp.Network.Trip(netsim.Message{
-		From: n.id, To: to, Round: at.round, Step: at.step, Phase: int(at.phase), Attempt: attempt, Bytes: bytes,
+	trip := c.exp.Network.Trip(netsim.Message{
+		From: c.id, To: to, Round: at.round, Step: at.step, Phase: int(at.phase), Attempt: attempt, Bytes: bytes,
 	})
-	leaves := max(n.clock, n.uplinkFree)
-	n.checkHorizon(leaves)
+	leaves := max(c.clock, c.uplinkFree)
+	c.checkHorizon(leaves)
 	h.SentAt, h.Latency, h.Transmit, h.Lost = int64(leaves), int64(trip.Latency), int64(trip.Transmit), trip.Lost
-	n.uplinkFree = leaves + trip.Transmit
-	if n.due > 0 && n.uplinkFree > n.due { // sending stops at the deadline, so that a backlog cannot outlive it
-		if n.uplinkFree = max(leaves, n.due); leaves >= n.due {
+	c.uplinkFree = leaves + trip.Transmit
+	if c.due > 0 && c.uplinkFree > c.due { // sending stops at the deadline, so that a backlog cannot outlive it
+		if c.uplinkFree = max(leaves, c.due); leaves >= c.due {
 			return h // it is late, and never left
 		}
 	}
-	if n.report.Sent[kind] == nil {
-		n.report.Sent[kind] = &wire.Traffic{}
+	if c.report.Sent[kind] == nil {
+		c.report.Sent[kind] = &wire.Traffic{}
 	}
-	n.report.Sent[kind].Messages++
-	n.report.Sent[kind].Bytes += bytes
+	c.report.Sent[kind].Messages++
+	c.report.Sent[kind].Bytes += bytes
 	return h
 }
 
-func (n *node) checkHorizon(t time.Duration) {
+func (c *core) checkHorizon(t time.Duration) {
 	if t > netsim.Horizon {
-		n.check(errors.New("virtual time has passed 50 years; check the units under network"))
+		c.check(errors.New("virtual time has passed 50 years; check the units under network"))
 	}
 }
 
-func (n *node) post(p *wire.Parcel) {
-	if n.interceptor == nil || p.GetBody() == nil {
-		n.out.post(p)
+func (c *core) post(p *wire.Parcel) {
+	defer c.pauseStopwatch()()
+	if c.interceptor == nil || p.GetBody() == nil {
+		c.out.Post(p)
 		return
 	}
-	for _, rewritten := range n.interceptor.Rewrite(p) {
-		n.out.post(rewritten)
+	for _, rewritten := range c.interceptor.Rewrite(p) {
+		c.out.Post(rewritten)
 	}
 }
 
 // gather waits for each sender's message or marker, and returns the messages
 // that came in time, in the order of their senders. senders must be ascending.
-func (n *node) gather(at slot, senders ...int) []*wire.Mail {
-	n.suspend(wait{at, senders})
-	mail := n.inbox[at]
-	delete(n.inbox, at)
+func (c *core) gather(at slot, senders ...int) []*wire.Mail { return c.admit(c.await(at, senders)) }
 
+// await returns each sender's message or marker, in their order.
+func (c *core) await(at slot, senders []int) []*wire.Mail {
+	c.suspend(wait{at, senders})
+	mail := c.inbox[at]
+	delete(c.inbox, at)
 	slices.SortFunc(mail, bySender)
 	if !slices.EqualFunc(mail, senders, func(m *wire.Mail, id int) bool { return sender(m) == id }) {
-		n.check(fmt.Errorf("unexpected or repeated %s", at))
+		c.check(fmt.Errorf("unexpected or repeated %s", at))
 	}
+	return mail
+}
+
+// admit returns the messages that came in time, in the order of their senders.
+func (c *core) admit(mail []*wire.Mail) []*wire.Mail {
 	slices.SortStableFunc(mail, func(a, b *wire.Mail) int { return cmp.Compare(a.Header.SentAt, b.Header.SentAt) })
-	heard := n.takeIn(mail)
+	heard := c.takeIn(mail)
 	slices.SortFunc(heard, bySender)
-	if n.interceptor != nil {
-		n.interceptor.Heard(heard)
+	if c.interceptor != nil {
+		c.interceptor.Heard(heard)
 	}
 	return heard
 }
@@ -139,39 +154,39 @@ func (n *node) gather(at slot, senders ...int) []*wire.Mail {
 // takeIn moves the clock past one slot's mail, and returns the messages that
 // count. For one that does not, the actor waits until its deadline or, without
 // a deadline, until it would have come.
-func (n *node) takeIn(mail []*wire.Mail) (heard []*wire.Mail) {
+func (c *core) takeIn(mail []*wire.Mail) (heard []*wire.Mail) {
 	// Only the queue of its own slot can make a message late. That of an earlier
 	// slot may lie in the future of a sender whose clock is behind.
 	var slotFree time.Duration
 	for _, m := range mail {
 		h := m.GetHeader()
-		if n.silent { // it waits for nobody, and only keeps up with the senders
-			n.clock = max(n.clock, time.Duration(h.GetSentAt()))
+		if c.silent { // it waits for nobody, and only keeps up with the senders
+			c.clock = max(c.clock, time.Duration(h.GetSentAt()))
 			continue
 		}
 		due, transmit := time.Duration(h.GetDue()), time.Duration(h.GetTransmit())
 		reaches := time.Duration(h.GetSentAt() + h.GetLatency())
-		inSlot, arrives := max(reaches, slotFree)+transmit, max(reaches, n.downlinkFree)+transmit
+		inSlot, arrives := max(reaches, slotFree)+transmit, max(reaches, c.downlinkFree)+transmit
 		if m.GetBody() == nil || due > 0 && inSlot > due {
-			n.clock = max(n.clock, cmp.Or(due, arrives))
+			c.clock = max(c.clock, cmp.Or(due, arrives))
 			continue
 		}
-		n.clock, heard = max(n.clock, arrives), append(heard, m)
+		c.clock, heard = max(c.clock, arrives), append(heard, m)
 		if transmit > 0 {
-			slotFree, n.downlinkFree = inSlot, arrives
+			slotFree, c.downlinkFree = inSlot, arrives
 		}
 	}
 	return heard
 }
 
 // explain ends a stalled run by saying whom the actor is waiting for.
-func (n *node) explain() {
-	for _, id := range n.waiting.senders {
-		if !slices.ContainsFunc(n.inbox[n.waiting.slot], func(m *wire.Mail) bool { return sender(m) == id }) {
-			n.check(fmt.Errorf("stalled while waiting for a %s from %s", n.waiting.slot, n.exp.Name(id)))
+func (c *core) explain() {
+	for _, id := range c.waiting.senders {
+		if !slices.ContainsFunc(c.inbox[c.waiting.slot], func(m *wire.Mail) bool { return sender(m) == id }) {
+			c.check(fmt.Errorf("stalled while waiting for a %s from %s", c.waiting.slot, c.exp.Name(id)))
 		}
 	}
-	n.check(errors.New("stalled, though it waits for no message"))
+	c.check(errors.New("stalled, though it waits for no message"))
 }
 
 func (s slot) String() string {

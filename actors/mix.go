@@ -11,106 +11,182 @@ import (
 	"github.com/starling-fl/starling/internal/wire"
 )
 
-// neighborhood lists the models in mail, and self if it is not nil, in order of ID.
-func (n *node) neighborhood(mail []*wire.Mail, expected []int, self *aggregation.Peer) aggregation.Neighborhood {
-	peers := make([]aggregation.Peer, 0, len(mail)+1)
-	for _, m := range mail {
-		model := m.GetBody().GetParams()
-		peers = append(peers, newPeer(sender(m), int(model.GetDegree()), int(model.GetSamples()), model.GetValues()))
+// Mix combines messages of one shape: by the config's defence if there is one,
+// and otherwise as their mean under the algorithm's Rule or their own Weights.
+// A role may first drop or replace some of them, or change their Weights. Mix
+// reports false if there is nothing fit to mix, and leaves the model to SetModel.
+func (n *Node) Mix(heard []Msg) (mean Mean, ok bool) {
+	c := n.core
+	n.unmixed = false
+	heard = n.checkAlike(heard)
+	if slices.ContainsFunc(heard, func(m Msg) bool { return m.Weight > 0 }) && !c.silent {
+		hood, mixer := n.neighborhood(heard), c.defense()
+		rule := c.weigher()
+		c.compute("mix", func(context.Context, stage.Worker) (err error) {
+			defer c.enterUserCode()()
+			if mixer != nil {
+				mean, ok, err = c.defend(mixer, hood, heard)
+			} else {
+				mean, ok, err = n.average(rule, hood, heard)
+			}
+			if ok && !finite(mean.Values, mean.Extra) {
+				c.diverge("the mixed model is not finite" + c.blame(heard))
+				ok = false
+			}
+			return err
+		})
 	}
-	hood := aggregation.Neighborhood{Round: n.round, Self: -1, Trainable: n.exp.Trainable}
+	if !ok {
+		n.excused = true
+		return Mean{}, false
+	}
+	mean.trainable, mean.Share = min(c.exp.Trainable, len(mean.Values)), mean.Weight/c.exp.totalWeight()
+	return mean, true
+}
+
+// checkAlike returns the messages in order of sender.
+func (n *Node) checkAlike(heard []Msg) []Msg {
+	heard = slices.SortedFunc(slices.Values(heard), byFrom)
+	sameLength := func(a, b []float32) bool { return len(a) == len(b) }
+	for i, m := range heard {
+		first := heard[0]
+		if m.Values != nil {
+			n.requireModel("Mix", m.Values)
+		}
+		switch name := n.core.exp.Name; {
+		case m.From < 0 || m.From >= n.core.exp.Actors() || i > 0 && m.From == heard[i-1].From:
+			require(false, "Mix needs each message to keep the From that it came with")
+		case !(m.Weight >= 0) || math.IsInf(m.Weight, 0):
+			require(false, "Mix was given a Weight of %v for %s", m.Weight, name(m.From))
+		case !sameLength(m.Values, first.Values) || !slices.EqualFunc(m.Extra, first.Extra, sameLength) || len(m.Numbers) != len(first.Numbers):
+			require(false, "Mix needs messages of one shape, but those of %s and %s differ in the count or length of their vectors or numbers", name(first.From), name(m.From))
+		}
+	}
+	return heard
+}
+
+// neighborhood is what a rule or a defence sees of the messages.
+func (n *Node) neighborhood(heard []Msg) aggregation.Neighborhood {
+	c := n.core
+	hood := aggregation.Neighborhood{Round: c.round, Self: -1, Trainable: c.exp.Trainable, Peers: make([]aggregation.Peer, len(heard))}
+	for i, m := range heard {
+		hood.Peers[i] = aggregation.Peer{
+			ID: m.From, Degree: m.degree, Samples: int(m.Weight), Params: m.Values, Centrality: math.NaN(), Loss: math.NaN(),
+		}
+	}
+	var expected []int
+	if n.down != nil {
+		expected = n.down.members // an aggregator's own update counts like any other
+	} else if n.around != nil {
+		expected = n.around.hears
+		if at, found := findPeer(hood.Peers, c.id); found {
+			hood.Self = at
+		}
+	}
 	for _, id := range expected {
-		if _, heard := findPeer(peers, id); !heard {
+		if _, found := findPeer(hood.Peers, id); !found {
 			hood.Missing = append(hood.Missing, id)
 		}
 	}
-	if self != nil {
-		hood.Self, _ = findPeer(peers, n.id)
-		peers = slices.Insert(peers, hood.Self, *self)
-	}
-	hood.Peers = peers
 	return hood
 }
 
-func newPeer(id, degree, samples int, params []float32) aggregation.Peer {
-	return aggregation.Peer{ID: id, Degree: degree, Samples: samples, Params: params, Centrality: math.NaN(), Loss: math.NaN()}
-}
-
-func findPeer(peers []aggregation.Peer, id int) (int, bool) {
-	return slices.BinarySearchFunc(peers, id, func(p aggregation.Peer, id int) int { return p.ID - id })
-}
-
-// leaveOut moves a neighbour from the peers to the missing.
-func leaveOut(hood *aggregation.Neighborhood, id int) {
-	at, found := findPeer(hood.Peers, id)
-	if !found || at == hood.Self {
-		return
+// average is the weighted mean of the messages that the guard and the rule leave in.
+func (n *Node) average(rule aggregation.Weigher, hood aggregation.Neighborhood, heard []Msg) (mean Mean, ok bool, err error) {
+	n.screen(&hood)
+	heard = slices.DeleteFunc(slices.Clone(heard), func(m Msg) bool { _, kept := findPeer(hood.Peers, m.From); return !kept })
+	weights, err := n.weigh(rule, hood, heard)
+	if err != nil || weights == nil {
+		return Mean{}, false, err
 	}
-	hood.Peers = slices.Delete(hood.Peers, at, at+1)
-	if at < hood.Self {
-		hood.Self--
+	sum := func(part func(Msg) []float32) (mixed []float32, terms [][]float32, factors []float32) {
+		for i, m := range heard {
+			if factor := float32(weights[i]); factor != 0 { // a model of no weight has no effect, even if it is not finite
+				terms, factors = append(terms, part(m)), append(factors, factor)
+			}
+		}
+		mixed = make([]float32, len(part(heard[0])))
+		kernel.WeightedSum(mixed, terms, factors)
+		return mixed, terms, factors
 	}
-	at, _ = slices.BinarySearch(hood.Missing, id)
-	hood.Missing = slices.Insert(hood.Missing, at, id)
+	mean.Values, mean.terms, mean.factors = sum(func(m Msg) []float32 { return m.Values })
+	for k := range heard[0].Extra {
+		extra, _, _ := sum(func(m Msg) []float32 { return m.Extra[k] })
+		mean.Extra = append(mean.Extra, extra)
+	}
+	mean.Numbers, mean.Weight = meanNumbers(heard, weights), totalWeight(heard)
+	return mean, true, nil
 }
 
-// mix replaces the actor's model by a mix of the neighbourhood: the mixer's if
-// the run has one, and otherwise the mean under the weights that weigh returns.
-// weigh runs on the pool, may leave peers out, and returns nil to give up.
-// mix reports whether the model was replaced.
-func (n *node) mix(hood aggregation.Neighborhood, weigh func(*aggregation.Neighborhood) ([]float64, error)) (replaced bool) {
-	mixer := n.defense()
-	n.compute("mix", func(context.Context, stage.Worker) error {
-		mixed := make([]float32, n.exp.Size)
-		if mixer != nil {
-			var excluded []aggregation.Exclusion
-			err := lend(n.exp.Mixer.Name, hood, func() (err error) {
-				if excluded, err = mixer.Mix(mixed, hood); err != nil {
-					return err
-				}
-				return checkMix(mixed, excluded, hood)
-			})
-			if err != nil {
-				return err
-			}
-			if n.exclude(excluded); len(excluded) == len(hood.Peers) { // nothing was fit to mix, so the model stays
-				return nil
-			}
-		} else {
-			weights, err := weigh(&hood)
-			if err != nil || weights == nil {
-				return err
-			}
-			aggregation.Mean(mixed, hood.Peers, weights)
+// defend has a mixer combine the messages. It sees each as one vector, with the
+// model last, so that it judges all of a message and Trainable keeps its meaning.
+func (c *core) defend(mixer aggregation.Mixer, hood aggregation.Neighborhood, heard []Msg) (mean Mean, ok bool, err error) {
+	first := heard[0]
+	if len(first.Extra) > 0 {
+		for i, m := range heard {
+			hood.Peers[i].Params = slices.Concat(append(slices.Clip(m.Extra), m.Values)...)
 		}
-		if !kernel.AllFinite(mixed) {
-			n.diverge("the mixed model is not finite" + n.blame(hood))
-			return nil
+		hood.Trainable = len(hood.Peers[0].Params) - len(first.Values) + min(hood.Trainable, len(first.Values))
+	}
+	mixed := make([]float32, len(hood.Peers[0].Params))
+	var excluded []aggregation.Exclusion
+	err = showPeers(c.exp.Mixer.Name, hood, func() (err error) {
+		if excluded, err = mixer.Mix(mixed, hood); err != nil {
+			return err
 		}
-		n.params, replaced = mixed, true
-		return nil
+		return checkMix(mixed, excluded, hood)
 	})
-	return replaced
+	if err != nil {
+		return Mean{}, false, err
+	}
+	if c.exclude(excluded); len(excluded) == len(heard) {
+		return Mean{}, false, nil
+	}
+	for _, extra := range first.Extra {
+		mean.Extra, mixed = append(mean.Extra, slices.Clip(mixed[:len(extra)])), mixed[len(extra):]
+	}
+	// An update that the mixer passed over still had its say, as under Krum, and one that is not finite had none.
+	fit := slices.DeleteFunc(slices.Clone(heard), func(m Msg) bool { return !finite(m.Values, m.Extra) })
+	mean.Values, mean.Weight = mixed, totalWeight(fit)
+	mean.Numbers = make([]float64, len(first.Numbers))
+	if mean.Weight > 0 {
+		mean.Numbers = meanNumbers(fit, byWeight(fit))
+	}
+	return mean, true, nil
+}
+
+func meanNumbers(heard []Msg, weights []float64) []float64 {
+	numbers := make([]float64, len(heard[0].Numbers))
+	for i, m := range heard {
+		for k, number := range m.Numbers {
+			numbers[k] += float64(weights[i] * number)
+		}
+	}
+	return numbers
+}
+
+func finite(values []float32, extra [][]float32) bool {
+	return kernel.AllFinite(values) && !slices.ContainsFunc(extra, func(v []float32) bool { return !kernel.AllFinite(v) })
 }
 
 // exclude reports each excluded peer once a round.
-func (n *node) exclude(excluded []aggregation.Exclusion) {
+func (c *core) exclude(excluded []aggregation.Exclusion) {
 	known := map[int]bool{}
-	for _, e := range n.report.GetExclusions() {
+	for _, e := range c.report.GetExclusions() {
 		known[int(e.GetActor())] = true
 	}
 	for _, e := range excluded {
 		if !known[e.Peer] {
-			n.report.Exclusions = append(n.report.Exclusions, &wire.Exclusion{Actor: int32(e.Peer), Reason: e.Reason})
+			c.report.Exclusions = append(c.report.Exclusions, &wire.Exclusion{Actor: int32(e.Peer), Reason: e.Reason})
 		}
 	}
 }
 
-// blame names the first peer whose model is not finite, as the end of a sentence.
-func (n *node) blame(hood aggregation.Neighborhood) string {
-	for _, p := range hood.Peers {
-		if !kernel.AllFinite(p.Params) {
-			return ", since " + n.exp.Name(p.ID) + " sent a model that is not"
+// blame names the first sender whose vectors are not finite, as the end of a sentence.
+func (c *core) blame(heard []Msg) string {
+	for _, m := range heard {
+		if !finite(m.Values, m.Extra) {
+			return ", since " + c.exp.Name(m.From) + " sent a model that is not"
 		}
 	}
 	return ""
@@ -119,8 +195,8 @@ func (n *node) blame(hood aggregation.Neighborhood) string {
 // diverge notes the first reason why the actor's model stopped being finite.
 // The actor keeps its last good model and finishes the round, so that which
 // server and round the run names does not depend on timing.
-func (n *node) diverge(cause string) {
-	if n.report.GetDiverged() == "" {
-		n.report.Diverged = cause
+func (c *core) diverge(cause string) {
+	if c.report.GetDiverged() == "" {
+		c.report.Diverged = cause
 	}
 }

@@ -25,6 +25,9 @@ const bytesInFlight = 256 << 20
 // A Monitor collects what the actors report and bounds how far they run ahead.
 // It takes no part in the maths. One goroutine calls its methods, except Pulses.
 type Monitor struct {
+	// OnNotice, if set, is told of an actor that may never finish its round.
+	OnNotice func(text string)
+
 	exp    *Experiment
 	place  stage.Placement
 	root   *actor.RootContext
@@ -71,7 +74,7 @@ func (m *Monitor) receive(c actor.Context) {
 		if host := int(message.GetHost()); host >= 0 && host < len(m.pulses) {
 			m.pulses[host] = message
 		}
-	case *wire.Report, *wire.Model, *wire.State, *wire.Flush, *wire.Failure:
+	case *wire.Report, *wire.Model, *wire.State, *wire.Flush, *wire.Failure, *wire.Notice:
 		m.inbox.push(message.(proto.Message))
 	}
 }
@@ -108,9 +111,9 @@ func (m *Monitor) Restore(ctx context.Context, state *wire.State) error {
 
 // Allow lets the actors play a round when they come to it. Rounds are allowed in order.
 func (m *Monitor) Allow(round int) {
-	cast := m.exp.Wiring.cast(m.exp, round)
-	m.owing[round] = setOf(cast)
-	m.order(wire.Task_PLAY, round, cast)
+	players := m.exp.Players(round)
+	m.owing[round] = setOf(players)
+	m.order(wire.Task_PLAY, round, players)
 }
 
 // Reports waits for a round to end, and returns its reports in order of actor.
@@ -223,7 +226,7 @@ func (m *Monitor) await(ctx context.Context, round int, awaited map[int]bool, ta
 		case <-watch.C:
 			switch quiet := idle.observe(m.Pulses()); {
 			case quiet > 2*m.patience:
-				return fmt.Errorf("round %d: stalled, and %d actors do not answer", round, len(awaited))
+				return errors.New(m.exp.locate(slices.Min(slices.Collect(maps.Keys(awaited))), round, fmt.Sprintf("stalled, and %d actors do not answer", len(awaited))))
 			case quiet >= m.patience:
 				m.order(wire.Task_EXPLAIN, round, []int{slices.Min(slices.Collect(maps.Keys(awaited)))})
 			}
@@ -231,6 +234,9 @@ func (m *Monitor) await(ctx context.Context, round int, awaited map[int]bool, ta
 			message, _ := m.inbox.pop()
 			if failure, ok := message.(*wire.Failure); ok {
 				return errors.New(failure.GetCause())
+			}
+			if notice, ok := message.(*wire.Notice); ok && m.OnNotice != nil {
+				m.OnNotice(notice.GetText())
 			}
 			id, err := take(message)
 			if err != nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/asynkron/protoactor-go/actor"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/starling-fl/starling/internal/spawn"
@@ -19,7 +21,7 @@ func unanswered(t *testing.T, messages ...proto.Message) *Monitor {
 	t.Helper()
 	system := spawn.NewSystem()
 	place := stage.Placement{Run: "test", Monitor: system.Address(), Hosts: []string{system.Address()}}
-	e := equalShards(Gossip(nil, 1), 2)
+	e := equalShards(Mesh(), 2)
 	e.Size, e.Trainable, e.TestParts = 3, 3, 1
 	m, err := StartMonitor(system, e, place, time.Second)
 	if err != nil {
@@ -45,6 +47,7 @@ func TestMalformedReportsFailTheRun(t *testing.T) {
 		{&wire.Report{Round: 1, Actor: 1, Trained: &wire.Score{Correct: 1}}, "malformed"},
 		{&wire.Report{Round: 1, Actor: 1, Sent: map[string]*wire.Traffic{"other": {}}}, "malformed"},
 		{&wire.Report{Round: 1, Actor: 1, Seconds: map[string]float64{"train": math.NaN()}}, "malformed"},
+		{&wire.Report{Round: 1, Actor: 1, Measures: map[string]float64{"undeclared": 1}}, "malformed"},
 	} {
 		m := unanswered(t, &wire.Report{Round: 1}, c.report)
 		m.Allow(1)
@@ -77,12 +80,39 @@ func TestRestoringWaitsForHostsToCatchUp(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	state := &wire.State{Params: make([]float32, 3)}
-	deaf, live := unanswered(t), hosted(t, everyWiring["simple"](2), 1)
+	deaf, live := unanswered(t), unanswered(t)
+	host, err := StartHost(live.root.ActorSystem(), live.exp, live.place, 0, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer host.Stop()
 	deaf.restored, live.restored = bytesInFlight, bytesInFlight
 	if err := deaf.Restore(ctx, state); !errors.Is(err, context.Canceled) {
 		t.Errorf("with no host to answer, got %v", err)
 	}
 	if err := live.Restore(t.Context(), state); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAModelCrossesToAHostOnce(t *testing.T) {
+	system, crossed := spawn.NewSystem(), make(chan *wire.Parcel, 2)
+	relay := system.Root.Spawn(actor.PropsFromFunc(func(c actor.Context) {
+		if parcel, ok := c.Message().(*wire.Parcel); ok {
+			crossed <- parcel
+		}
+	}))
+	defer system.Root.Stop(relay)
+	h := &Host{root: system.Root, place: stage.Placement{Homes: []int{0, 1, 1}}, relays: []*actor.PID{nil, relay}}
+	h.post(&wire.Parcel{Headers: []*wire.Header{{To: 1}, {To: 2}}, Body: wire.Params([]float32{1, 2, 3}, 2, 1)})
+	if parcel := <-crossed; len(parcel.GetHeaders()) != 2 || len(parcel.GetBody().GetParams().GetValues()) != 3 {
+		t.Errorf("the first parcel is %v, want one model for both neighbours", parcel)
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got error %v, want one with %q", err, part)
 	}
 }

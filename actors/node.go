@@ -1,228 +1,177 @@
 package actors
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"iter"
-	"time"
+	"math/rand/v2"
+	"slices"
 
-	"github.com/asynkron/protoactor-go/actor"
-	"google.golang.org/protobuf/proto"
-
-	"github.com/starling-fl/starling/aggregation"
-	"github.com/starling-fl/starling/internal/stage"
+	"github.com/starling-fl/starling/internal/cpu/kernel"
 	"github.com/starling-fl/starling/internal/wire"
+	"github.com/starling-fl/starling/vec"
 )
 
-// outside is a node's only way to act. A Host implements it with protoactor
-// and a pool; tests implement it with a seeded shuffle.
-type outside interface {
-	post(*wire.Parcel)
-	tell(monitorMessage proto.Message)
-	submit(job)
-	handled()
-	stopped()
+// A Node is one actor in one round, as its role sees it. Only the role's own
+// goroutine may use it, and only until the role returns.
+//
+// A model is a vector of trained values, followed by running statistics if the
+// network has batch norms. Vectors are shared without a copy, so a role must
+// change none that it has sent, been sent, or got from Model or Load. The
+// functions of package vec never do.
+//
+// A method that reports false has met a simulated fault, and the role may simply
+// return: whoever expects its messages is told that they are absent. A mistake,
+// such as a wrong length or a reply that is never sent, ends the run with an
+// error that names the algorithm, the actor and the round.
+type Node struct {
+	core *core
+	// The wiring sets those that the actor has.
+	up     *upward
+	down   *downward
+	around *sideways
+
+	// excused is set once a fault, or Skip, lets the role leave steps out.
+	excused bool
+	// unmixed is set while the latest models heard have not been through Mix.
+	unmixed bool
+	weights roundWeights
+	shared  []sharedVector
 }
 
-// node is what Server, GroupLeader and Coordinator have in common: it keeps
-// early messages, and carries out the monitor's orders one after another.
-type node struct {
-	exp *Experiment
-	id  int
-	out outside
-	// play is the actor's part in one round. The wiring sets it.
-	play        func()
-	interceptor stage.Interceptor
-	// trusting is set for an actor that hears no server, and so needs no defence.
-	trusting bool
+// A mistake is a role's misuse of its Node. Like a panic, it is reported with the role's line.
+type mistake string
 
-	// What lasts from round to round; see state.go.
-	params                          []float32
-	optimizer                       *wire.Optimizer
-	rule                            aggregation.Weigher
-	mixer                           aggregation.Mixer
-	clock, uplinkFree, downlinkFree time.Duration
-
-	inbox  map[slot][]*wire.Mail
-	orders []*wire.Order
-	failed bool
-
-	// The order in hand.
-	round   int
-	report  *wire.Report
-	due     time.Duration
-	silent  bool
-	resume  func() (wait, bool)
-	abandon func()
-	yield   func(wait) bool
-	waiting wait
-	jobs    int
-	busy    time.Duration
-}
-
-// wait is what a suspended order needs: its jobs to finish, and a message
-// from each sender in a slot.
-type wait struct {
-	slot    slot
-	senders []int
-}
-
-// failure ends an actor for good. It unwinds the order's coroutine as a panic.
-type failure struct{ error }
-
-// abandoned unwinds the coroutine of an actor that is stopping.
-type abandoned struct{}
-
-func newNode(exp *Experiment, id int, out outside) *node {
-	n := &node{exp: exp, id: id, out: out}
-	if exp.Intercept != nil {
-		n.interceptor = exp.Intercept(id)
+func require(condition bool, format string, values ...any) {
+	if !condition {
+		panic(mistake(fmt.Sprintf(format, values...)))
 	}
-	return n
 }
 
-// Receive implements actor.Actor.
-func (n *node) Receive(c actor.Context) {
-	if _, ok := c.Message().(*actor.Stopping); ok {
-		n.stop()
-		n.out.stopped()
+// run plays a role, and then the steps that a fault let it leave out.
+func (n *Node) run(role func(*Node)) {
+	c := n.core
+	c.startStopwatch()
+	role(n)
+	c.stopStopwatch()
+	n.checkShared()
+	n.finishExchanges()
+	n.finishAsking()
+	n.finishServing()
+}
+
+// requireExcuse ends the run if a role has left something undone for no reason.
+func (n *Node) requireExcuse(format string, values ...any) {
+	if !n.excused && !n.core.silent {
+		n.core.check(errors.New(fmt.Sprintf(format, values...) + "; to leave that out on purpose, call Skip"))
+	}
+}
+
+// Skip lets the role leave out the reply that it owes, or the rest of its round.
+// On a [Mesh], the server then neither sends nor hears until the next round.
+func (n *Node) Skip() {
+	n.excused = true
+	n.core.silent = n.core.silent || n.around != nil
+}
+
+// ID is the actor's number. Servers count from 0, the coordinator comes next, and the leaders follow it.
+func (n *Node) ID() int { return n.core.id }
+
+// Round counts from 1.
+func (n *Node) Round() int { return n.core.round }
+
+// Servers counts the servers of the run.
+func (n *Node) Servers() int { return n.core.exp.servers() }
+
+// Model returns the actor's model: the first weights, until SetModel replaces them.
+func (n *Node) Model() []float32 {
+	if n.core.params == nil {
+		return n.share(n.core.exp.Init(global), "Model returned")
+	}
+	return n.share(n.core.params, "Model returned")
+}
+
+// SetModel replaces the actor's model. The run tests and saves the global one:
+// the coordinator's or, where there is none, each server's. A model that is not
+// finite ends the run as diverged.
+func (n *Node) SetModel(model []float32) {
+	c := n.core
+	n.requireModel("SetModel", model)
+	require(!n.unmixed || !c.defended(), "SetModel was called before Mix saw what was heard, so algorithm.defense would do nothing")
+	if !kernel.AllFinite(model) {
+		c.diverge("the algorithm made a model that is not finite")
 		return
 	}
-	n.handle(c.Message())
+	c.params = model
 }
 
-// handle takes one message and goes on as far as it can without waiting.
-func (n *node) handle(message any) {
-	if n.failed {
+func (n *Node) requireModel(call string, model []float32) {
+	if size := n.core.exp.Size; len(model) != size {
+		require(false, "%s was given %d values, and a model has %d", call, len(model), size)
+	}
+}
+
+// Trainable returns the part of a model that is trained. Corrections and server
+// optimizers should touch only that, and leave the statistics to be averaged.
+func (n *Node) Trainable(model []float32) []float32 {
+	n.requireModel("Trainable", model)
+	return slices.Clip(model[:n.core.exp.Trainable])
+}
+
+// Delta returns y − x over the trainable part of two models.
+func (n *Node) Delta(y, x []float32) []float32 { return vec.Sub(n.Trainable(y), n.Trainable(x)) }
+
+// Load returns what the actor last stored under a name, or nil, which package vec takes as zero.
+func (n *Node) Load(name string) []float32 {
+	return n.share(n.core.vectors[name].GetValues(), "Load returned")
+}
+
+// Store keeps a vector of any length from round to round, and in checkpoints.
+func (n *Node) Store(name string, v []float32) {
+	c := n.core
+	if c.vectors == nil {
+		c.vectors = map[string]*wire.Vector{}
+	}
+	if len(v) == 0 { // a checkpoint cannot tell an empty vector from none
+		delete(c.vectors, name)
 		return
 	}
-	defer n.out.handled()
-	defer n.reportPanic()
-	switch m := message.(type) {
-	case *wire.Mail:
-		n.keep(m)
-	case *wire.State:
-		n.restore(m)
-	case *wire.Order:
-		if m.GetTask() == wire.Task_EXPLAIN {
-			n.explain()
-		} else {
-			n.orders = append(n.orders, m)
+	c.vectors[name] = &wire.Vector{Values: v}
+}
+
+// LoadNumber returns what the actor last stored with StoreNumber, or 0.
+func (n *Node) LoadNumber(name string) float64 { return n.core.numbers[name] }
+
+// StoreNumber is Store for one number.
+func (n *Node) StoreNumber(name string, value float64) {
+	if n.core.numbers == nil {
+		n.core.numbers = map[string]float64{}
+	}
+	n.core.numbers[name] = value
+}
+
+// Rand returns the stream that the run's seed gives this actor, in this round,
+// for a purpose. Asking again in the same round goes on where it left off.
+func (n *Node) Rand(purpose string) *rand.Rand {
+	c := n.core
+	if c.streams[purpose] == nil {
+		if c.streams == nil {
+			c.streams = map[string]*rand.Rand{}
 		}
-	case finished:
-		n.check(m.err)
-		n.jobs--
-		n.busy += m.took
+		c.streams[purpose] = c.exp.Seed.Stream("algorithm "+purpose, c.id, c.round)
 	}
-	n.advance()
+	return c.streams[purpose]
 }
 
-func (n *node) advance() {
-	for n.jobs == 0 && len(n.inbox[n.waiting.slot]) >= len(n.waiting.senders) {
-		if n.resume == nil {
-			if len(n.orders) == 0 {
-				return
-			}
-			n.resume, n.abandon = iter.Pull(n.coroutine(n.orders[0]))
-			n.orders = n.orders[1:]
-		}
-		var suspended bool
-		if n.waiting, suspended = n.resume(); !suspended {
-			n.resume, n.abandon = nil, nil
-		}
+// Record reports a value of one of the algorithm's Measures. An actor's figure
+// for a round is the mean of what it recorded, and the run's is the mean over
+// the honest actors that have one.
+func (n *Node) Record(name string, value float64) {
+	c := n.core
+	require(slices.Contains(c.exp.algorithm.Measures, name), "Record was given %q, which the algorithm's Measures does not list", name)
+	if c.recorded == nil {
+		c.recorded = map[string]tally{}
 	}
+	c.recorded[name] = tally{c.recorded[name].sum + value, c.recorded[name].count + 1}
 }
 
-func (n *node) coroutine(order *wire.Order) iter.Seq[wait] {
-	return func(yield func(wait) bool) {
-		n.yield, n.round = yield, int(order.GetRound())
-		switch task := order.GetTask(); task {
-		case wire.Task_PLAY:
-			n.out.tell(n.playRound())
-		case wire.Task_SAVE:
-			n.out.tell(n.save())
-		default:
-			n.out.tell(n.show(task))
-		}
-	}
-}
-
-func (n *node) playRound() *wire.Report {
-	report := &wire.Report{
-		Actor: int32(n.id), Round: int32(n.round), Trained: &wire.Score{},
-		Sent: map[string]*wire.Traffic{}, Seconds: map[string]float64{},
-	}
-	n.report, n.silent, n.due = report, false, 0
-	n.play()
-	n.checkHorizon(n.clock)
-	if n.exp.ResetOptimizer {
-		n.optimizer = nil
-	}
-	n.report, report.Clock = nil, int64(n.clock)
-	return report
-}
-
-// show hands the monitor the actor's model, tested if the task asks for that.
-func (n *node) show(task wire.Task) *wire.Model {
-	model := &wire.Model{Actor: int32(n.id), Values: n.params}
-	if task == wire.Task_SHOW {
-		return model
-	}
-	model.Parts = make([]*wire.Scores, n.exp.TestParts)
-	model.Seconds = n.computeEach(len(model.Parts), func(ctx context.Context, w stage.Worker, part int) (err error) {
-		model.Parts[part], err = w.Test(ctx, n.params, part, task == wire.Task_TEST_IN_DETAIL)
-		return err
-	})
-	return model
-}
-
-func (n *node) suspend(w wait) {
-	if !n.yield(w) {
-		panic(abandoned{})
-	}
-}
-
-// computeEach runs count jobs on the pool and returns the seconds that they
-// took. The order is suspended meanwhile, so the jobs may use its variables.
-func (n *node) computeEach(count int, work func(ctx context.Context, w stage.Worker, i int) error) float64 {
-	n.jobs, n.busy = count, 0
-	for i := range count {
-		n.out.submit(job{owner: n.id, run: func(ctx context.Context, w stage.Worker) error { return work(ctx, w, i) }})
-	}
-	n.suspend(wait{})
-	return n.busy.Seconds()
-}
-
-// compute runs one job on the pool, and books its time under a phase.
-func (n *node) compute(phase string, work func(ctx context.Context, w stage.Worker) error) {
-	seconds := n.computeEach(1, func(ctx context.Context, w stage.Worker, _ int) error { return work(ctx, w) })
-	n.report.Seconds[phase] += seconds
-}
-
-// check ends the run if err is not nil.
-func (n *node) check(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
-}
-
-// reportPanic keeps protoactor from restarting the actor with its state lost.
-func (n *node) reportPanic() {
-	cause := recover()
-	if cause == nil {
-		return
-	}
-	if _, ours := cause.(failure); !ours {
-		cause = fmt.Sprint("panic: ", cause)
-	}
-	n.failed = true
-	n.out.tell(&wire.Failure{Cause: fmt.Sprintf("%s, round %d: %v", n.exp.Name(n.id), n.round, cause)})
-}
-
-func (n *node) stop() {
-	n.failed = true
-	if n.abandon != nil {
-		defer func() { _ = recover() }() // the panic that unwinds the coroutine
-		n.abandon()
-	}
-}
+type tally struct{ sum, count float64 }

@@ -1,10 +1,11 @@
-package actors
+package actors_test
 
 import (
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/topology"
 )
@@ -12,7 +13,7 @@ import (
 // These tests tie the wirings to the statements in docs/algorithms.md.
 
 func TestDynaWeightOnTwoServers(t *testing.T) {
-	s := simulate(t, newToy(over(topology.Line, 2, 1), 2, aggregation.DynaWeight{}), 1, 0)
+	s := simulate(t, gossip(topology.Line, 2, 1, aggregation.DynaWeight{}), 1, 0)
 
 	// The optima are (0, 10, 0) and (1, 9, 1/7), and training goes halfway from 0.
 	trained := [][]float64{{0, 5, 0}, {0.5, 4.5, 1. / 14}}
@@ -25,22 +26,22 @@ func TestDynaWeightOnTwoServers(t *testing.T) {
 		want[i] = float32(w*trained[0][i] + (1-w)*trained[1][i])
 	}
 	for server, model := range s.models() {
-		wantClose(t, s.exp.Name(server), model, want)
+		wantClose(t, s.Exp.Name(server), model, want)
 	}
-	if got := s.reports[1][1].GetCentrality(); math.Abs(got-p1) > 1e-8 {
+	if got := s.Reports[1][1].GetCentrality(); math.Abs(got-p1) > 1e-8 {
 		t.Errorf("server 1's centrality is %v, want %v", got, p1)
 	}
 }
 
 func TestCFLVisitsEachServerInTurn(t *testing.T) {
-	s := simulate(t, newToy(CFL(false, 0.5), 2, nil), 1, 0)
+	s := simulate(t, builtIn(2, "cfl, order: fixed, merge_rate: 0.5"), 1, 0)
 	// Each visit goes half of halfway: to (0, 2.5, 0), then a quarter of the way to (1, 9, 1/7).
 	wantClose(t, "the model", s.models()[0], []float32{0.25, 2.5 + 6.5/4, 1. / 28})
 }
 
 func TestAveragesAreWeightedBySamplesUnlessUniform(t *testing.T) {
 	for uniform, share := range map[bool]float32{false: 0.75, true: 0.5} {
-		e := newToy(FedAvg(1), 2, nil)
+		e := builtIn(2, "fedavg")
 		e.Shards[0], e.Shards[1], e.Uniform = 10, 30, uniform
 		want := []float32{share * 0.5, 5 - share*0.5, share / 14}
 		wantClose(t, "the model", simulate(t, e, 1, 0).models()[0], want)
@@ -56,22 +57,22 @@ func (r equalLosses) Centrality(losses []float64) float64 {
 
 func TestIdentities(t *testing.T) {
 	const n = 7
-	unequal := func(e *Experiment) *Experiment {
+	unequal := func(e *actors.Experiment) *actors.Experiment {
 		copy(e.Shards, []int{5, 80, 13, 21, 34, 1, 55})
 		return e
 	}
-	uniform := func(e *Experiment) *Experiment { e.Uniform = true; return unequal(e) }
-	for name, pair := range map[string][2]*Experiment{
+	uniform := func(e *actors.Experiment) *actors.Experiment { e.Uniform = true; return unequal(e) }
+	for name, pair := range map[string][2]*actors.Experiment{
 		"simple is metropolis on a regular graph": {
-			newToy(over(topology.Exponential, n, 2), n, aggregation.Simple{}), newToy(over(topology.Exponential, n, 2), n, aggregation.Metropolis{}),
+			gossip(topology.Exponential, n, 2, aggregation.Simple{}), gossip(topology.Exponential, n, 2, aggregation.Metropolis{}),
 		},
 		"dynaweight with equal losses is simple": {
-			newToy(over(topology.Star, n, 1), n, equalLosses{}), newToy(over(topology.Star, n, 1), n, aggregation.Simple{}),
+			gossip(topology.Star, n, 1, equalLosses{}), gossip(topology.Star, n, 1, aggregation.Simple{}),
 		},
-		"hfl with one group round is fedavg":   {unequal(newToy(HFL(3, 1), n, nil)), unequal(newToy(FedAvg(1), n, nil))},
-		"and so it is with uniform weights":    {uniform(newToy(HFL(3, 1), n, nil)), uniform(newToy(FedAvg(1), n, nil))},
-		"afl is fedavg at the same fraction":   {unequal(newToy(AFL(0.4), n, nil)), unequal(newToy(FedAvg(0.4), n, nil))},
-		"simple on a complete graph is fedavg": {newToy(over(topology.Complete, n, 1), n, aggregation.Simple{}), newToy(FedAvg(1), n, nil)},
+		"hfl with one group round is fedavg":   {unequal(builtIn(n, "hfl, groups: 3, group_rounds: 1")), unequal(builtIn(n, "fedavg"))},
+		"and so it is with uniform weights":    {uniform(builtIn(n, "hfl, groups: 3, group_rounds: 1")), uniform(builtIn(n, "fedavg"))},
+		"afl is fedavg at the same fraction":   {unequal(builtIn(n, "afl, fraction: 0.4")), unequal(builtIn(n, "fedavg, fraction: 0.4"))},
+		"simple on a complete graph is fedavg": {gossip(topology.Complete, n, 1, aggregation.Simple{}), builtIn(n, "fedavg")},
 	} {
 		a, b := simulate(t, pair[0], 5, 0).models(), simulate(t, pair[1], 5, 0).models()
 		for i := range a {
@@ -83,20 +84,20 @@ func TestIdentities(t *testing.T) {
 func TestMessageCounts(t *testing.T) {
 	const n, rounds, edges = 8, 5, 2*8 - 3 // the chordal graph's
 	for name, c := range map[string]struct {
-		exp            *Experiment
+		exp            *actors.Experiment
 		params, scores int64
 	}{
-		"dynaweight": {newToy(over(topology.Chordal, n, 3), n, aggregation.DynaWeight{}), rounds * 3 * 2 * edges, rounds * 2 * edges},
-		"simple":     {newToy(over(topology.Chordal, n, 3), n, aggregation.Simple{}), rounds * 3 * 2 * edges, 0},
-		"one peer":   {newToy(over(topology.OnePeerExponential, n, 1), n, aggregation.Simple{}), rounds * n, 0},
-		"fedavg":     {newToy(FedAvg(0.5), n, nil), rounds * 2 * 4, 0},
-		"a tiny one": {newToy(FedAvg(0.001), n, nil), rounds * 2, 0},
-		"hfl":        {newToy(HFL(3, 2), n, nil), rounds * (2*3 + 2*2*n), 0},
+		"dynaweight": {gossip(topology.Chordal, n, 3, aggregation.DynaWeight{}), rounds * 3 * 2 * edges, rounds * 2 * edges},
+		"simple":     {gossip(topology.Chordal, n, 3, aggregation.Simple{}), rounds * 3 * 2 * edges, 0},
+		"one peer":   {gossip(topology.OnePeerExponential, n, 1, aggregation.Simple{}), rounds * n, 0},
+		"fedavg":     {builtIn(n, "fedavg, fraction: 0.5"), rounds * 2 * 4, 0},
+		"a tiny one": {builtIn(n, "fedavg, fraction: 0.001"), rounds * 2, 0},
+		"hfl":        {builtIn(n, "hfl, groups: 3, group_rounds: 2"), rounds * (2*3 + 2*2*n), 0},
 		// The keeper is among the chosen, and sends itself nothing; nor does the aggregator.
-		"afl": {newToy(AFL(1), n, nil), rounds * 2 * (n - 1), 0},
+		"afl": {builtIn(n, "afl, fraction: 1"), rounds * 2 * (n - 1), 0},
 		// The first visit of all needs no message.
-		"cfl":         {newToy(CFL(false, 1), n, nil), rounds*n - 1, 0},
-		"centralized": {newToy(Centralized(), 1, nil), 0, 0},
+		"cfl":         {builtIn(n, "cfl, order: fixed, merge_rate: 1"), rounds*n - 1, 0},
+		"centralized": {builtIn(1, "centralized"), 0, 0},
 	} {
 		s := simulate(t, c.exp, rounds, 0)
 		for kind, want := range map[string][2]int64{
@@ -109,47 +110,19 @@ func TestMessageCounts(t *testing.T) {
 	}
 }
 
-func TestGroupsAreContiguousAndTheFirstAreLarger(t *testing.T) {
-	e := newToy(HFL(3, 1), 8, nil)
-	w := e.Wiring.(hfl)
-	for group, want := range [][]int{{0, 1, 2}, {3, 4, 5}, {6, 7}} {
-		if got := w.members(e, group, 1); !slices.Equal(got, want) {
-			t.Errorf("group %d is %v, want %v", group, got, want)
-		}
-		for _, server := range want {
-			if got := w.groupOf(e, server); got != group {
-				t.Errorf("server %d is in group %d, want %d", server, got, group)
-			}
-		}
-	}
-}
-
-func TestEveryServerIsChosenEquallyOften(t *testing.T) {
-	e, counts := newToy(FedAvg(0.3), 10, nil), make([]int, 10)
-	for round := range 2000 {
-		for _, server := range e.choose(0.3, round) {
-			counts[server]++
-		}
-	}
-	// 600 are expected, with a standard deviation of 20.
-	if slices.Min(counts) < 520 || slices.Max(counts) > 680 {
-		t.Errorf("the servers were chosen %v times", counts)
-	}
-}
-
 func TestFederatedServersKeepNoModel(t *testing.T) {
 	for _, name := range []string{"fedavg", "hfl", "afl", "cfl"} {
 		s := simulate(t, everyWiring[name](6), 4, 0)
-		for _, n := range s.nodes {
-			if holds := n.params != nil; holds != slices.Contains(s.exp.Holders(4), n.id) {
-				t.Errorf("%s: %s holds a model: %v", name, s.exp.Name(n.id), holds)
+		for id, state := range s.states() {
+			if holds := state.GetParams() != nil; holds != slices.Contains(s.Exp.Holders(4), id) {
+				t.Errorf("%s: %s holds a model: %v", name, s.Exp.Name(id), holds)
 			}
 		}
 	}
 }
 
 func TestUnderHFLTheLeadersDefendAndEveryGroupCounts(t *testing.T) {
-	e := newToy(HFL(2, 1), 6, nil)
+	e := builtIn(6, "hfl, groups: 2, group_rounds: 1")
 	e.Mixer.New = func() (aggregation.Mixer, error) { return aggregation.Median{}, nil }
 	copy(e.Shards[3:], []int{10, 10, 10})
 	// The groups' medians are the models of servers 1 and 4, and they weigh 3 to 1.

@@ -2,32 +2,18 @@ package actors
 
 import (
 	"context"
-	"fmt"
 	"runtime"
 	"sync/atomic"
-	"time"
 
 	"github.com/starling-fl/starling/internal/stage"
 )
 
-// A job is arithmetic that an actor hands to the pool.
-type job struct {
-	owner int
-	run   func(context.Context, stage.Worker) error
-}
-
-// finished tells an actor that one of its jobs is done.
-type finished struct {
-	took time.Duration
-	err  error
-}
-
 // pool runs jobs in the order that they came, on a fixed number of goroutines.
 type pool struct {
-	jobs      *queue[job]
+	jobs      *queue[stage.Job]
 	running   atomic.Int32
 	newWorker func() (stage.Worker, error)
-	deliver   func(owner int, result finished)
+	deliver   func(owner int, result stage.Finished)
 }
 
 // work runs jobs until ctx ends. It makes its worker on the first, so a core
@@ -45,9 +31,8 @@ func (p *pool) work(ctx context.Context) {
 		case <-p.jobs.ready:
 			p.running.Add(1)
 			if j, ok := p.jobs.pop(); ok {
-				start := time.Now()
-				if err := p.run(ctx, j, &worker); ctx.Err() == nil {
-					p.deliver(j.owner, finished{time.Since(start), err})
+				if result := p.run(ctx, j, &worker); ctx.Err() == nil {
+					p.deliver(j.Owner, result)
 				}
 			}
 			p.running.Add(-1)
@@ -57,18 +42,17 @@ func (p *pool) work(ctx context.Context) {
 	}
 }
 
-func (p *pool) run(ctx context.Context, j job, worker *stage.Worker) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
+func (p *pool) run(ctx context.Context, j stage.Job, worker *stage.Worker) stage.Finished {
+	run := j.Run
+	j.Run = func(ctx context.Context, _ stage.Worker) error {
+		if *worker == nil {
+			made, err := p.newWorker()
+			if err != nil {
+				return err
+			}
+			*worker = made
 		}
-	}()
-	if *worker == nil {
-		made, err := p.newWorker()
-		if err != nil {
-			return err
-		}
-		*worker = made
+		return run(ctx, *worker)
 	}
-	return j.run(ctx, *worker)
+	return j.Do(ctx, nil)
 }

@@ -22,7 +22,7 @@ func (h *Host) receive(c actor.Context) {
 				err = h.checkBody(header.GetPhase(), m.GetBody())
 			}
 			if err == nil {
-				err = h.forward(header.GetTo(), open(m, header))
+				err = h.forward(header.GetTo(), m.Open(header))
 			}
 		}
 	case *wire.Order:
@@ -58,6 +58,9 @@ func (h *Host) checkBody(phase wire.Phase, body *wire.Body) error {
 		phase == wire.Phase_CENTRALITY && body.GetCentrality() != nil:
 		return nil
 	case (phase == wire.Phase_PARAMS || phase == wire.Phase_UPDATE) && body.GetParams() != nil:
+		if body.GetParams().GetValues() == nil { // a message need not hold a model
+			return nil
+		}
 		return h.exp.checkSize(body.GetParams().GetValues())
 	}
 	return errors.New("a message whose body does not fit its phase")

@@ -24,25 +24,28 @@ func callRule(name string, call func() error) (err error) {
 	return nil
 }
 
-// weigher returns the actor's own instance of the weighting rule.
-func (n *node) weigher() aggregation.Weigher {
-	if n.rule == nil {
-		n.check(callRule(n.exp.Rule.Name, func() (err error) { n.rule, err = n.exp.Rule.New(); return err }))
+// weigher returns the actor's own instance of the weighting rule, or nil if there is none.
+func (c *core) weigher() aggregation.Weigher {
+	if c.rule == nil && c.exp.Rule.New != nil {
+		c.check(callRule(c.exp.Rule.Name, func() (err error) { c.rule, err = c.exp.Rule.New(); return err }))
 	}
-	return n.rule
+	return c.rule
 }
 
 // defense returns the actor's own instance of the mixer, or nil if there is none.
-func (n *node) defense() aggregation.Mixer {
-	if n.mixer == nil && n.exp.Mixer.New != nil && !n.trusting {
-		n.check(callRule(n.exp.Mixer.Name, func() (err error) { n.mixer, err = n.exp.Mixer.New(); return err }))
+func (c *core) defense() aggregation.Mixer {
+	if c.mixer == nil && c.exp.Mixer.New != nil && !c.trusting {
+		c.check(callRule(c.exp.Mixer.Name, func() (err error) { c.mixer, err = c.exp.Mixer.New(); return err }))
 	}
-	return n.mixer
+	return c.mixer
 }
 
-// lend is callRule for code that sees a neighbourhood, whose vectors other
+// defended reports whether the run has a defence that this actor must apply.
+func (c *core) defended() bool { return (c.exp.Mixer.New != nil || c.exp.Guard != nil) && !c.trusting }
+
+// showPeers is callRule for code that sees a neighbourhood, whose vectors other
 // actors are reading and whose order the caller relies on.
-func lend(name string, hood aggregation.Neighborhood, call func() error) error {
+func showPeers(name string, hood aggregation.Neighborhood, call func() error) error {
 	return callRule(name, func() error {
 		before := fingerprint(hood.Peers)
 		err := call()

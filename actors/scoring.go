@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -12,109 +11,112 @@ import (
 	"github.com/starling-fl/starling/internal/wire"
 )
 
-var errNaNCentrality = errors.New("its centrality is NaN")
+// Loss returns a model's mean loss on the server's shard, or NaN if the model is not finite.
+func (n *Node) Loss(model []float32) float64 { return n.losses("Loss", [][]float32{model})[0] }
 
-// A standing is what a server knows of a model in its neighbourhood: the loss
-// that it measured itself, and the centrality that the owner claims.
-type standing struct{ loss, centrality float64 }
-
-// exchangeScores runs DynaWeight's two further phases. It returns the standing
-// of the server itself and of each neighbour that was heard in full.
-func (s Server) exchangeScores(rule aggregation.Scorer, hood aggregation.Neighborhood, hears, tells []int) map[int]standing {
-	s.startDeadline()
-	measured := s.measureLosses(hood)
-	at := s.slot(0, wire.Phase_LOSS)
-	for _, neighbor := range hears {
-		var answer *wire.Body
-		if loss, ok := measured[neighbor]; ok {
-			answer = wire.Loss(loss)
-		}
-		s.send(at, answer, neighbor)
+func (n *Node) losses(call string, models [][]float32) []float64 {
+	c := n.core
+	n.requireShard(call)
+	for _, model := range models {
+		n.requireModel(call, model)
 	}
-	centrality := s.centrality(rule, measured[s.id], s.gather(at, tells...))
-
-	s.startDeadline()
-	at = s.slot(0, wire.Phase_CENTRALITY)
-	s.send(at, wire.Centrality(centrality), tells...)
-	standings := map[int]standing{s.id: {measured[s.id], centrality}}
-	for _, m := range s.gather(at, hears...) {
-		if loss, ok := measured[sender(m)]; ok {
-			standings[sender(m)] = standing{loss, m.GetBody().GetCentrality().GetCentrality()}
-		}
-	}
-	return standings
-}
-
-// measureLosses scores each model of the neighbourhood on the server's shard.
-func (s Server) measureLosses(hood aggregation.Neighborhood) map[int]float64 {
-	if s.silent {
-		return nil
-	}
-	scores := make([]*wire.Score, len(hood.Peers))
-	seconds := s.computeEach(len(scores), func(ctx context.Context, w stage.Worker, i int) (err error) {
-		if params := hood.Peers[i].Params; kernel.AllFinite(params) { // else no score, whose loss is NaN
-			scores[i], err = w.Loss(ctx, s.id, s.round, params)
+	scores := make([]*wire.Score, len(models))
+	seconds := c.computeEach(len(scores), func(ctx context.Context, w stage.Worker, i int) (err error) {
+		if kernel.AllFinite(models[i]) { // else no score, whose loss is NaN
+			scores[i], err = w.Loss(ctx, c.id, c.round, models[i])
 		}
 		return err
 	})
-	s.report.Seconds["loss"] += seconds
-	losses, samples := make(map[int]float64, len(scores)), 0
+	c.report.Seconds["loss"] += seconds
+	losses, samples := make([]float64, len(scores)), 0
 	for i, score := range scores {
-		losses[hood.Peers[i].ID] = score.Loss()
+		losses[i] = score.Loss()
 		samples += int(score.GetSamples())
 	}
-	s.clock += s.exp.Network.EvalTime(s.id, samples)
+	c.clock += c.exp.Network.EvalTime(c.id, samples)
 	return losses
 }
 
-// centrality applies the rule to the losses of the server's model, in server order.
-func (s Server) centrality(rule aggregation.Scorer, own float64, answers []*wire.Mail) float64 {
-	if s.silent {
-		return math.NaN()
+// ExchangeLosses scores each model that Exchange returned on the server's shard,
+// and tells its sender. It returns the losses of the server's own model, by its
+// own measure and its neighbours', in server order; or nil if Exchange did.
+// If any server calls it in a round, all must, once.
+func (n *Node) ExchangeLosses(heard []Msg) []float64 {
+	c, s := n.core, n.around
+	require(s != nil && s.done > 0 && s.losses == nil, "ExchangeLosses must follow Exchange, once a round")
+	s.losses = make(map[int]float64, len(heard))
+	if !c.silent {
+		models := make([][]float32, len(heard))
+		for i, m := range heard {
+			models[i] = m.Values
+		}
+		for i, loss := range n.losses("ExchangeLosses", models) {
+			s.losses[heard[i].From] = loss
+		}
+		_, hasOwn := s.losses[c.id]
+		require(hasOwn, "ExchangeLosses needs the server's own message among those heard")
+	}
+	at := c.slot(0, wire.Phase_LOSS)
+	for _, neighbor := range s.hears {
+		var answer *wire.Body
+		if loss, ok := s.losses[neighbor]; ok {
+			answer = wire.Loss(loss)
+		}
+		c.send(at, answer, neighbor)
+	}
+	answers := c.gather(at, s.tells...)
+	if c.startDeadline(); c.silent {
+		return nil
 	}
 	losses, before := make([]float64, 0, len(answers)+1), 0
 	for _, m := range answers {
 		losses = append(losses, m.GetBody().GetLoss().GetLoss())
-		if sender(m) < s.id {
+		if sender(m) < c.id {
 			before++
 		}
 	}
-	losses = slices.Insert(losses, before, own)
-	if s.exp.Guard != nil {
-		losses = s.exp.Guard.CapLosses(losses)
+	losses = slices.Insert(losses, before, s.losses[c.id])
+	if c.exp.Guard != nil {
+		losses = c.exp.Guard.CapLosses(losses)
 	}
-	var centrality float64
-	s.check(callRule(s.exp.Rule.Name, func() error { centrality = rule.Centrality(losses); return nil }))
-	s.report.Centrality = &centrality
-	if math.IsNaN(centrality) && !slices.ContainsFunc(losses, notFinite) {
-		s.check(callRule(s.exp.Rule.Name, func() error { return errNaNCentrality }))
-	}
-	return centrality
+	s.soundLosses = !slices.ContainsFunc(losses, notFinite)
+	return losses
 }
 
-// applyStandings fills in the peers' scores, and leaves out those that have none.
-func applyStandings(hood *aggregation.Neighborhood, standings map[int]standing) {
+// ExchangeCentrality announces the server's centrality, and hears those of its
+// neighbours. For the rest of the round, Mix gives the rule each peer's Loss and
+// Centrality, and leaves out a peer that lacks either. If any server calls it in
+// a round, all must, once.
+func (n *Node) ExchangeCentrality(centrality float64) {
+	c, s := n.core, n.around
+	require(s != nil && s.losses != nil && s.centralities == nil, "ExchangeCentrality must follow ExchangeLosses, once a round")
+	if !c.silent {
+		require(!math.IsNaN(centrality) || !s.soundLosses, "its centrality is NaN")
+		c.report.Centrality = &centrality
+	}
+	at := c.slot(0, wire.Phase_CENTRALITY)
+	c.send(at, wire.Centrality(centrality), s.tells...)
+	s.centralities = map[int]float64{c.id: centrality}
+	for _, m := range c.gather(at, s.hears...) {
+		s.centralities[sender(m)] = m.GetBody().GetCentrality().GetCentrality()
+	}
+	c.startDeadline()
+}
+
+// scored reports whether the servers have exchanged centralities in this round.
+func (s *sideways) scored() bool { return s != nil && s.centralities != nil }
+
+// applyScores fills in the peers' scores, and leaves out those that have none.
+func (s *sideways) applyScores(hood *aggregation.Neighborhood) {
 	for i := len(hood.Peers) - 1; i >= 0; i-- {
 		peer := &hood.Peers[i]
-		if known, ok := standings[peer.ID]; ok {
-			peer.Loss, peer.Centrality = known.loss, known.centrality
+		loss, measured := s.losses[peer.ID]
+		if centrality, claimed := s.centralities[peer.ID]; measured && claimed {
+			peer.Loss, peer.Centrality = loss, centrality
 		} else {
 			leaveOut(hood, peer.ID)
 		}
 	}
-}
-
-// poisoned says which input of the rule is not a number, if any is.
-func (r *roundWeights) poisoned(hood aggregation.Neighborhood) string {
-	if culprit := r.blame(hood); culprit != "" {
-		return "the weights are not finite" + culprit
-	}
-	for _, p := range hood.Peers {
-		if r.standings != nil && math.IsNaN(p.Centrality) {
-			return "the model of " + r.exp.Name(p.ID) + " has a loss that is not finite"
-		}
-	}
-	return ""
 }
 
 func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

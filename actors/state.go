@@ -16,37 +16,42 @@ type stateful interface {
 
 // save shares the actor's vectors without a copy. That is safe because the
 // monitor allows no further round until the checkpoint is written.
-func (n *node) save() *wire.State {
+func (c *core) save() *wire.State {
+	for at := range c.inbox {
+		c.check(fmt.Errorf("its role never took a %s of round %d", at, at.round))
+	}
 	state := &wire.State{
-		Actor: int32(n.id), Params: n.params, Optimizer: n.optimizer,
-		Clock: int64(n.clock), UplinkFree: int64(n.uplinkFree), DownlinkFree: int64(n.downlinkFree),
+		Actor: int32(c.id), Params: c.params, Optimizer: c.optimizer,
+		Vectors: c.vectors, Numbers: c.numbers, Trainings: int64(c.trainings),
+		Clock: int64(c.clock), UplinkFree: int64(c.uplinkFree), DownlinkFree: int64(c.downlinkFree),
 	}
-	if rule, ok := n.rule.(stateful); ok {
-		state.Rule = n.marshal(n.exp.Rule.Name, rule)
+	if rule, ok := c.rule.(stateful); ok {
+		state.Rule = c.marshal(c.exp.Rule.Name, rule)
 	}
-	if mixer, ok := n.mixer.(stateful); ok {
-		state.Mixer = n.marshal(n.exp.Mixer.Name, mixer)
+	if mixer, ok := c.mixer.(stateful); ok {
+		state.Mixer = c.marshal(c.exp.Mixer.Name, mixer)
 	}
 	return state
 }
 
-func (n *node) restore(state *wire.State) {
-	n.params, n.optimizer = state.GetParams(), state.GetOptimizer()
-	n.clock = time.Duration(state.GetClock())
-	n.uplinkFree, n.downlinkFree = time.Duration(state.GetUplinkFree()), time.Duration(state.GetDownlinkFree())
+func (c *core) restore(state *wire.State) {
+	c.params, c.optimizer = state.GetParams(), state.GetOptimizer()
+	c.vectors, c.numbers, c.trainings = state.GetVectors(), state.GetNumbers(), int(state.GetTrainings())
+	c.clock = time.Duration(state.GetClock())
+	c.uplinkFree, c.downlinkFree = time.Duration(state.GetUplinkFree()), time.Duration(state.GetDownlinkFree())
 	if state.Rule != nil {
-		rule, _ := n.weigher().(stateful)
-		n.unmarshal(n.exp.Rule.Name, rule, state.GetRule())
+		rule, _ := c.weigher().(stateful)
+		c.unmarshal(c.exp.Rule.Name, rule, state.GetRule())
 	}
 	if state.Mixer != nil {
-		mixer, _ := n.defense().(stateful)
-		n.unmarshal(n.exp.Mixer.Name, mixer, state.GetMixer())
+		mixer, _ := c.defense().(stateful)
+		c.unmarshal(c.exp.Mixer.Name, mixer, state.GetMixer())
 	}
 }
 
-func (n *node) marshal(name string, rule stateful) []byte {
+func (c *core) marshal(name string, rule stateful) []byte {
 	saved := []byte{} // not nil, which would mean that there is no state
-	n.check(callRule(name, func() error {
+	c.check(callRule(name, func() error {
 		bytes, err := rule.MarshalBinary()
 		saved = append(saved, bytes...)
 		return err
@@ -54,9 +59,9 @@ func (n *node) marshal(name string, rule stateful) []byte {
 	return saved
 }
 
-func (n *node) unmarshal(name string, rule stateful, saved []byte) {
+func (c *core) unmarshal(name string, rule stateful, saved []byte) {
 	if rule == nil {
-		n.check(fmt.Errorf("the checkpoint holds state for rule %q, which keeps none in this program", name))
+		c.check(fmt.Errorf("the checkpoint holds state for rule %q, which keeps none in this program", name))
 	}
-	n.check(callRule(name, func() error { return rule.UnmarshalBinary(saved) }))
+	c.check(callRule(name, func() error { return rule.UnmarshalBinary(saved) }))
 }

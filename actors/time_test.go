@@ -1,4 +1,4 @@
-package actors
+package actors_test
 
 import (
 	"reflect"
@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/internal/netsim"
 	"github.com/starling-fl/starling/topology"
@@ -18,47 +19,47 @@ const (
 	training, evaluation   = 3 * time.Second, time.Second
 )
 
-func timed(e *Experiment) *Experiment {
+func timed(e *actors.Experiment) *actors.Experiment {
 	e.Network.Link = netsim.Link{Latency: latency, Bandwidth: 800}
-	e.Network.Upper, e.Network.Speeds = e.Network.Link, slices.Repeat([]float64{10}, e.servers())
+	e.Network.Upper, e.Network.Speeds = e.Network.Link, slices.Repeat([]float64{10}, len(e.Shards))
 	return e
 }
 
-func (s *simulation) clock() (latest time.Duration) {
-	for _, id := range s.exp.Holders(s.rounds) {
-		latest = max(latest, s.nodes[id].clock)
+func (s simulation) clock() (latest time.Duration) {
+	for _, id := range s.Exp.Holders(s.Rounds) {
+		latest = max(latest, time.Duration(s.states()[id].GetClock()))
 	}
 	return latest
 }
 
 func TestVirtualTimeOnPaper(t *testing.T) {
 	const hop = model + latency
-	slowTop := timed(newToy(HFL(1, 2), 1, nil))
+	slowTop := timed(builtIn(1, "hfl, groups: 1, group_rounds: 2"))
 	slowTop.Network.Upper = netsim.Link{Latency: time.Second}
-	slowLink := timed(newToy(over(topology.Line, 2, 1), 2, aggregation.Simple{}))
+	slowLink := timed(gossip(topology.Line, 2, 1, aggregation.Simple{}))
 	slowLink.Network.Links = map[[2]int]netsim.Link{{0, 1}: {Latency: time.Minute}}
 
 	for name, c := range map[string]struct {
-		exp    *Experiment
+		exp    *actors.Experiment
 		rounds int
 		want   time.Duration
 	}{
-		"centralized":         {timed(newToy(Centralized(), 1, nil)), 2, 2 * training},
-		"gossip, two steps":   {timed(newToy(over(topology.Line, 2, 2), 2, aggregation.Simple{})), 3, 3 * (training + 2*hop)},
+		"centralized":         {timed(builtIn(1, "centralized")), 2, 2 * training},
+		"gossip, two steps":   {timed(gossip(topology.Line, 2, 2, aggregation.Simple{})), 3, 3 * (training + 2*hop)},
 		"gossip, a slow link": {slowLink, 1, training + time.Minute},
 		"dynaweight": {
-			timed(newToy(over(topology.Line, 2, 1), 2, aggregation.DynaWeight{})), 2, 2 * (training + hop + 2*evaluation + 2*(number+latency)),
+			timed(gossip(topology.Line, 2, 1, aggregation.DynaWeight{})), 2, 2 * (training + hop + 2*evaluation + 2*(number+latency)),
 		},
 		// The hub's three models leave one after another, and so do those that it receives.
-		"gossip, a star": {timed(newToy(over(topology.Star, 4, 1), 4, aggregation.Simple{})), 1, training + 3*model + latency},
+		"gossip, a star": {timed(gossip(topology.Star, 4, 1, aggregation.Simple{})), 1, training + 3*model + latency},
 		// The last of four servers has the model after four transmissions. The replies are as far apart.
-		"fedavg": {timed(newToy(FedAvg(1), 4, nil)), 2, 2 * (4*model + latency + training + hop)},
+		"fedavg": {timed(builtIn(4, "fedavg")), 2, 2 * (4*model + latency + training + hop)},
 		// The second leader starts one transmission late, and its second server another.
-		"hfl":               {timed(newToy(HFL(2, 3), 4, nil)), 1, (model + hop) + 3*(model+hop+training+hop) + hop},
+		"hfl":               {timed(builtIn(4, "hfl, groups: 2, group_rounds: 3")), 1, (model + hop) + 3*(model+hop+training+hop) + hop},
 		"hfl, a slow top":   {slowTop, 1, 2*time.Second + 2*(hop+training+hop)},
-		"afl":               {timed(newToy(AFL(1), 3, nil)), 1, model + hop + training + hop},
-		"afl, a new holder": {timed(newToy(AFL(1), 2, nil)), 2, (hop + training + hop) + (training + hop)},
-		"cfl":               {timed(newToy(CFL(false, 1), 3, nil)), 2, 6*training + 5*hop},
+		"afl":               {timed(builtIn(3, "afl, fraction: 1")), 1, model + hop + training + hop},
+		"afl, a new holder": {timed(builtIn(2, "afl, fraction: 1")), 2, (hop + training + hop) + (training + hop)},
+		"cfl":               {timed(builtIn(3, "cfl, order: fixed, merge_rate: 1")), 2, 6*training + 5*hop},
 	} {
 		if got := simulate(t, c.exp, c.rounds, 0).clock(); got != c.want {
 			t.Errorf("%s takes %v, want %v", name, got, c.want)
@@ -78,17 +79,17 @@ func TestTimeAloneChangesNoModel(t *testing.T) {
 
 func TestADeadlineLeavesTheStragglerBehind(t *testing.T) {
 	const deadline = 5 * time.Second
-	withStraggler := func(e *Experiment) *Experiment {
+	withStraggler := func(e *actors.Experiment) *actors.Experiment {
 		timed(e).Network.Speeds[2], e.Network.Deadline = 0.1, deadline
 		return e
 	}
-	s := simulate(t, withStraggler(newToy(FedAvg(1), 3, nil)), 1, 0)
+	s := simulate(t, withStraggler(builtIn(3, "fedavg")), 1, 0)
 	wantClose(t, "the average of servers 0 and 1", s.models()[0], []float32{0.25, 4.75, 1. / 28})
 	if s.clock() != deadline {
 		t.Errorf("fedavg's round takes %v, want %v", s.clock(), deadline)
 	}
 
-	s = simulate(t, withStraggler(newToy(over(topology.Ring, 5, 1), 5, aggregation.Metropolis{})), 4, 0)
+	s = simulate(t, withStraggler(gossip(topology.Ring, 5, 1, aggregation.Metropolis{})), 4, 0)
 	for round := 1; round <= 4; round++ {
 		// Server 1 keeps the straggler's third, and its wait makes it late for nobody.
 		if w := s.weights(round, 1); len(w) != 2 || float32(w[1]) != float32(2./3) {
@@ -104,7 +105,7 @@ func TestADeadlineLeavesTheStragglerBehind(t *testing.T) {
 }
 
 func TestAMessageThatIsTooSlowIsNotHeard(t *testing.T) {
-	e := timed(newToy(over(topology.Line, 3, 1), 3, aggregation.Simple{}))
+	e := timed(gossip(topology.Line, 3, 1, aggregation.Simple{}))
 	e.Network.Deadline, e.Network.Links = 5*time.Second, map[[2]int]netsim.Link{{1, 2}: {Latency: 3 * time.Second}}
 	s := simulate(t, e, 1, 0)
 	if got, want := s.weights(1, 1), (map[int]float64{0: 0.5, 1: 0.5}); !reflect.DeepEqual(got, want) {
@@ -115,7 +116,7 @@ func TestAMessageThatIsTooSlowIsNotHeard(t *testing.T) {
 // Waits for lost messages put some servers far behind others, which must not make their messages late.
 func TestAGenerousDeadlineLosesNothingMore(t *testing.T) {
 	for name, build := range everyWiring {
-		lossy := func(deadline time.Duration) *Experiment {
+		lossy := func(deadline time.Duration) *actors.Experiment {
 			e := timed(build(9))
 			e.Network.Link.Loss, e.Network.Leave, e.Network.Return, e.Network.Deadline = 0.2, 0.1, 0.5, deadline
 			return e
@@ -134,10 +135,10 @@ func TestASilentNeighbourCostsOneDeadlineARound(t *testing.T) {
 	} {
 		// DynaWeight's server also scores its own model.
 		for rule, round := range map[aggregation.Weigher]time.Duration{aggregation.Simple{}: deadline, aggregation.DynaWeight{}: deadline + evaluation} {
-			e := timed(newToy(over(topology.Line, 2, 1), 2, rule))
+			e := timed(gossip(topology.Line, 2, 1, rule))
 			e.Network.Deadline = deadline
 			silence(&e.Network)
-			if got := simulate(t, e, rounds, 0).nodes[0].clock; got != rounds*round {
+			if got := time.Duration(simulate(t, e, rounds, 0).states()[0].GetClock()); got != rounds*round {
 				t.Errorf("%T with a neighbour that is %s takes %v, want %v", rule, cause, got, rounds*round)
 			}
 		}
@@ -145,7 +146,7 @@ func TestASilentNeighbourCostsOneDeadlineARound(t *testing.T) {
 }
 
 func TestWhatNeverLeftIsNotCountedAsSent(t *testing.T) {
-	e := timed(newToy(FedAvg(1), 10, nil))
+	e := timed(builtIn(10, "fedavg"))
 	e.Network.Deadline = 5 * model / 2
 	if messages, _ := simulate(t, e, 1, 0).sent("params"); messages != 3 {
 		t.Errorf("%d models were sent in the time of two and a half", messages)
@@ -153,7 +154,7 @@ func TestWhatNeverLeftIsNotCountedAsSent(t *testing.T) {
 }
 
 func TestVirtualTimeCannotOverflow(t *testing.T) {
-	e := timed(newToy(Centralized(), 1, nil))
+	e := timed(builtIn(1, "centralized"))
 	e.Network.Speeds[0] = 1e-20
-	wantError(t, newSimulation(t, e).run(7, 0), "50 years")
+	wantError(t, newSimulation(t, e).Run(7, 0), "50 years")
 }

@@ -49,7 +49,7 @@ type Situation struct {
 	// Losses has the loss of the server's model on each neighbour's shard, as
 	// far as it has heard them in this round.
 	Losses map[int]float64
-	// Index says which vector of a message this is. The first, usually the model, is 0.
+	// Index says which vector of a message this is. The model is 0, and its Extra vectors follow.
 	Index int
 	// Rand is seeded by the run's seed, the server, and the message if there is one.
 	Rand *rand.Rand

@@ -100,7 +100,7 @@ func (a *app) newBenchmark(name string) (benchmark, error) {
 	if strings.HasPrefix(name, "resnet") {
 		b.shape = data.Shape{Height: 32, Width: 32, Channels: 3}
 	}
-	c, err := config.Load("", []string{"model.name=" + strconv.Quote(name)})
+	c, err := config.Load("", []string{"model.name=" + strconv.Quote(name)}, a.methods())
 	if err != nil {
 		return b, err
 	}

@@ -22,7 +22,7 @@ const (
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	var flags runFlags
+	flags := runFlags{methods: a.methods()}
 	var all, resolved bool
 	command := &cobra.Command{
 		Use:   "check --config FILE [--set key=value]...",

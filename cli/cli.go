@@ -104,6 +104,8 @@ func (a *app) env() experiment.Env {
 	return experiment.Env{Registry: a.registry, Log: a.stderr}
 }
 
+func (a *app) methods() config.Methods { return experiment.Methods(a.registry) }
+
 // logf writes a line to standard error. There is nowhere to report that it could not.
 func (a *app) logf(format string, args ...any) {
 	_, _ = fmt.Fprintf(a.stderr, format+"\n", args...)

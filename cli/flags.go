@@ -14,6 +14,8 @@ type runFlags struct {
 	config, out string
 	sets        []string
 	oneAtATime  bool
+	// methods is for completion.
+	methods config.Methods
 }
 
 // onePath is a flag that refuses a second value, which would silently replace the first.
@@ -38,7 +40,7 @@ func (f *runFlags) addConfig(command *cobra.Command) {
 
 func (f *runFlags) addSets(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.sets, "set", nil, "override a `key=value`; the value is YAML, and the last one wins")
-	_ = command.RegisterFlagCompletionFunc("set", completeSet) // fails only for a flag that does not exist
+	_ = command.RegisterFlagCompletionFunc("set", f.completeSet) // fails only for a flag that does not exist
 }
 
 func (f *runFlags) addOneAtATime(command *cobra.Command) {
@@ -46,9 +48,9 @@ func (f *runFlags) addOneAtATime(command *cobra.Command) {
 }
 
 // completeSet offers keys, and after the "=" the names that the key takes.
-func completeSet(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (f *runFlags) completeSet(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var offers []string
-	for _, key := range config.Keys() {
+	for _, key := range config.Keys(f.methods) {
 		if strings.HasPrefix(typed, key.Name+"=") {
 			for _, name := range key.Names {
 				offers = append(offers, key.Name+"="+name)

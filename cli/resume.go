@@ -18,7 +18,7 @@ import (
 )
 
 func (a *app) resumeCommand() *cobra.Command {
-	var flags runFlags
+	flags := runFlags{methods: a.methods()}
 	command := &cobra.Command{
 		Use:   "resume DIR [--set key=value]...",
 		Short: "Continue a run or a sweep, or extend a finished one",
@@ -47,11 +47,11 @@ func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCom
 }
 
 func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
-	past, err := job.ReadPast(dir)
+	past, err := job.ReadPast(dir, a.methods())
 	if err != nil {
 		return err
 	}
-	c, err := config.Load(filepath.Join(dir, runfolder.ConfigFile), sets)
+	c, err := config.Load(filepath.Join(dir, runfolder.ConfigFile), sets, a.methods())
 	if err != nil {
 		return err
 	}

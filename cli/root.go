@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) rootCommand() *cobra.Command {
-	var flags runFlags
+	flags := runFlags{methods: a.methods()}
 	root := &cobra.Command{
 		Use:   "sim --config FILE [--set key=value]... [--out DIR]",
 		Short: "Simulate federated and decentralized learning",
@@ -120,7 +120,7 @@ func (a *app) schemaCommand() *cobra.Command {
 		Example: "  sim schema > schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			schema, err := config.Schema()
+			schema, err := config.Schema(a.methods())
 			if err != nil {
 				return err
 			}

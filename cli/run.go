@@ -25,7 +25,7 @@ func (a *app) load(ctx context.Context, flags runFlags) (checked, error) {
 	if flags.config == "" && len(flags.sets) == 0 {
 		return checked{}, config.Invalid(errors.New("no experiment is described: give --config FILE, or --set key=value"))
 	}
-	c, problems := config.Load(flags.config, flags.sets)
+	c, problems := config.Load(flags.config, flags.sets, a.methods())
 	if c == nil {
 		return checked{}, problems
 	}
@@ -118,7 +118,7 @@ func roundLine(r runfolder.Round, rounds int) string {
 // describe says in a line what a run is.
 func describe(c *config.Config) string {
 	method := c.Algorithm.Name
-	if c.Algorithm.Gossip() {
+	if c.Algorithm.Shape().Graph {
 		method += " over " + c.Topology.Name
 	}
 	return fmt.Sprintf("%s: %s on %s, %s, %s, seed %d", method, c.Model.Name, c.Data.Name, count(c.Servers, "server"), count(c.Rounds, "round"), c.Seed)

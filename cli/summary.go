@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,7 +55,7 @@ func resumeHint(dir string) string {
 
 func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 	accuracy := figure(r.TestAccuracy)
-	if c.Algorithm.Gossip() {
+	if c.Algorithm.Shape().Apart {
 		accuracy += " (mean of the servers; the saved, averaged model scores " + figure(r.SavedModelAccuracy) + ")"
 	}
 	s.add("test accuracy", "%s", accuracy)
@@ -70,6 +71,9 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 	}
 	if i := slices.IndexFunc(r.Sites, func(site runfolder.SiteScore) bool { return site.Site == r.WorstSite }); i >= 0 {
 		s.add("worst site", "%s, with accuracy %s on %s", r.WorstSite, figure(r.Sites[i].Accuracy), count(r.Sites[i].Samples, "sample"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Measures)) {
+		s.add(name, "%.4g", float64(r.Measures[name]))
 	}
 	s.add("traffic", "%s in %s", humanize.Bytes(uint64(r.BytesSent)), count(int(r.MessagesSent), "message"))
 	if r.VirtualSeconds.Finite() {

@@ -14,7 +14,7 @@ import (
 // runs resolves a file to its runs: one, or each combination of its sweep.
 func runs(t *testing.T, path string, sets ...string) []*config.Config {
 	t.Helper()
-	c, err := config.Load(path, sets)
+	c, err := config.Load(path, sets, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,15 +97,16 @@ func TestSecondPapersPresetsTrainEqually(t *testing.T) {
 	for _, data := range []string{"mnist", "fashion-mnist"} {
 		preset := func(name string) *config.Config { return runs(t, filepath.Join("papers", name+"-"+data+".yaml"))[0] }
 		hfl, afl, cfl := preset("hfl"), preset("afl"), preset("cfl")
+		grouped, _ := hfl.Algorithm.Build()
 		passes := []float64{
-			float64(hfl.Rounds * hfl.Train.LocalEpochs * hfl.Algorithm.GroupRounds),
-			float64(afl.Rounds*afl.Train.LocalEpochs) * afl.Algorithm.Fraction,
+			float64(hfl.Rounds * hfl.Train.LocalEpochs * grouped.Steps),
+			float64(afl.Rounds*afl.Train.LocalEpochs) * afl.Algorithm.Shape().Fraction,
 			float64(cfl.Rounds * cfl.Train.LocalEpochs),
 		}
 		if slices.Min(passes) != slices.Max(passes) {
 			t.Errorf("hfl, afl and cfl make %v passes over %s", passes, data)
 		}
-		if hfl.Algorithm.GroupRounds < 2 {
+		if grouped.Steps < 2 {
 			t.Errorf("hfl-%s has one group round, which makes it fedavg", data)
 		}
 	}

@@ -77,7 +77,7 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 func TestConfigsInTheManualLoad(t *testing.T) {
 	for _, page := range append(pages(t), readme) {
 		for i, match := range yamlBlock.FindAllStringSubmatch(read(t, page), -1) {
-			if _, err := config.Parse([]byte(match[1]), fmt.Sprintf("block-%d.yaml", i+1), nil); err != nil {
+			if _, err := config.Parse([]byte(match[1]), fmt.Sprintf("block-%d.yaml", i+1), nil, nil); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}
 		}

@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -15,6 +12,7 @@ import (
 
 	"github.com/starling-fl/starling/internal/cpu"
 	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // A Loss builds one value for each sample, shaped [batch], from logits and one-hot labels, both
@@ -100,24 +98,8 @@ func (loss Loss) build(logits, labels *graph.Node) *graph.Node {
 func (loss Loss) call(logits, labels *graph.Node) *graph.Node {
 	defer func() {
 		if cause := recover(); cause != nil {
-			fail("the loss panicked: %v%s", cause, placeOutsideGoMLX())
+			fail("the loss panicked: %s", phrase.Panic(cause))
 		}
 	}()
 	return loss(logits, labels)
-}
-
-// placeOutsideGoMLX is like phrase.Panic, but GoMLX panics on its caller's behalf, so the line
-// that helps is the caller's. A deferred function must call it directly.
-func placeOutsideGoMLX() string {
-	callers := make([]uintptr, 64)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
-	for more := true; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
-		within := func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }
-		if !within("runtime.") && !within("internal/runtime/") && !within("github.com/gomlx/") {
-			return fmt.Sprintf(" (at %s:%d)", filepath.Base(frame.File), frame.Line)
-		}
-	}
-	return ""
 }

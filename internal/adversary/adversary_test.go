@@ -54,8 +54,8 @@ func sendModel(t *testing.T, through stage.Interceptor, round int32, values []fl
 	if !slices.Equal(own, values) {
 		t.Error("the adversary's own model changed")
 	}
-	if model.GetDegree() != 2 || model.GetSamples() != 50 {
-		t.Errorf("the degree and samples became %d and %d", model.GetDegree(), model.GetSamples())
+	if model.GetDegree() != 2 || model.GetWeight() != 50 {
+		t.Errorf("the degree and samples became %d and %v", model.GetDegree(), model.GetWeight())
 	}
 	return model.GetValues()
 }

@@ -80,9 +80,11 @@ func (t *interceptor) falsifyVectors(p *wire.Parcel) *wire.Parcel {
 // withVectors copies a ParamsMsg whole, so that no field is lost, and has each of the copy's vectors changed in turn.
 func withVectors(sent *wire.Body, change func(index int, v []float32)) *wire.Body {
 	body := proto.CloneOf(sent)
-	vectors := [][]float32{body.GetParams().GetValues()}
-	for index, v := range vectors {
-		change(index, v)
+	if model := body.GetParams().GetValues(); model != nil {
+		change(0, model)
+	}
+	for i, extra := range body.GetParams().GetExtra() {
+		change(1+i, extra.GetValues())
 	}
 	return body
 }

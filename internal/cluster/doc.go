@@ -22,4 +22,4 @@ package cluster
 
 // protocolVersion rises with any change to control.proto, to
 // actors/messages.proto or to what their messages mean.
-const protocolVersion = "1"
+const protocolVersion = "2"

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -17,7 +18,7 @@ func (c *checker) section(n *node, t reflect.Type, key string) map[string]any {
 	for _, e := range n.entries {
 		f, known := fieldNamed(t, e.key)
 		if !known {
-			c.report(e.value, join(key, e.key), "unknown key; %s", suggestKey(e, t, key))
+			c.report(e.value, join(key, e.key), "unknown key; %s", c.suggestKey(e, fields(t), key))
 		} else if value, ok := c.value(e.value, f.Type, f, join(key, e.key)); ok {
 			values[e.key] = value
 		}
@@ -121,7 +122,7 @@ var otherNames = map[string]string{
 }
 
 // suggestKey looks for the key that was meant, in this section first and then in the others.
-func suggestKey(e entry, t reflect.Type, section string) string {
+func (c *checker) suggestKey(e entry, known []field, section string) string {
 	word := e.key
 	if e.value.isNull() && numberLike.MatchString(word) {
 		return "if a comma split a number here, write it with a decimal point"
@@ -133,7 +134,7 @@ func suggestKey(e entry, t reflect.Type, section string) string {
 		word = ours
 	}
 	var siblings []string
-	for _, f := range fields(t) {
+	for _, f := range known {
 		siblings = append(siblings, f.key)
 	}
 	if Nearest(word, siblings) == "" && !strings.Contains(section, "options") {
@@ -141,6 +142,9 @@ func suggestKey(e entry, t reflect.Type, section string) string {
 			if f.key == word {
 				return fmt.Sprintf("did you mean %q?", key)
 			}
+		}
+		if slices.ContainsFunc(c.methods.keys(), func(k methodKey) bool { return k.key == word }) {
+			return fmt.Sprintf("did you mean %q?", join("algorithm", word))
 		}
 	}
 	return suggest(word, siblings)

@@ -14,14 +14,19 @@
 //	builtin  the names that we ship; a registry may add others, and checks them
 //	path     "file": made absolute, from the folder of the file that set it
 //	short    "true": a section given as one word sets this key
+//	later    "true": newer than the first release, and so written only when it is not the
+//	         default. Runs stored before and since then have the same config, and compare
 //	when     "key=a,b": the run has a use for it only while key is a or b.
-//	         "gossip" stands for any gossip rule, and "custom" for any name not built in
+//	         "custom" stands for any name not built in. Or one of the traits in keys.go
 //
 // A key that the run has no use for keeps its default, whatever the file says,
 // so configs that describe the same experiment resolve to the same YAML.
 package config
 
-import "slices"
+import (
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/internal/stage"
+)
 
 // Config describes one run, or a sweep of them.
 type Config struct {
@@ -30,7 +35,7 @@ type Config struct {
 	Rounds     int        `default:"20" range:"[1,10000000]" doc:"How many rounds to run."`
 	Device     string     `default:"cpu" oneof:"cpu,cuda" doc:"Where to compute. cuda needs a build with -tags xla."`
 	Algorithm  Algorithm  `doc:"Who sends models to whom, and how they are mixed."`
-	Topology   Topology   `when:"algorithm.name=gossip" doc:"The graph over which servers gossip."`
+	Topology   Topology   `when:"graph" doc:"The graph over which servers gossip."`
 	Data       Data       `doc:"The samples to train and test on."`
 	Partition  Partition  `doc:"How the training samples are dealt to the servers."`
 	Model      Model      `doc:"The neural network."`
@@ -44,32 +49,23 @@ type Config struct {
 	Cluster    Cluster    `doc:"Other hosts to run on."`
 	Sweep      Sweep      `doc:"Lists of values by key, named cases, and a baseline. Every combination is run."`
 
-	given  *node // what the user wrote, less the sweep; never changed
-	unused []string
+	given   *node // what the user wrote, less the sweep; never changed
+	unused  []string
+	methods Methods
 }
 
-// Algorithm is the algorithm section.
+// Algorithm is the algorithm section. Its method adds keys of its own; see method.go.
 type Algorithm struct {
-	Name           string  `default:"dynaweight" short:"true" builtin:"dynaweight,simple,metropolis,fedavg,hfl,afl,cfl,centralized" doc:"The algorithm. A rule of your own is a gossip rule."`
-	ConsensusSteps int     `default:"1" range:"[1,10000]" when:"algorithm.name=gossip" doc:"Mixing steps after each round's training."`
-	LossSamples    int     `range:"[0,)" when:"algorithm.name=dynaweight,custom" doc:"Samples on which a neighbour's model is scored; 0 is the whole shard."`
-	Weighting      string  `default:"samples" oneof:"samples,uniform" when:"algorithm.name=fedavg,hfl,afl" doc:"Whether averages are weighted by shard size."`
-	Fraction       float64 `default:"1" range:"(0,1]" when:"algorithm.name=fedavg,afl" doc:"Share of the servers that train in a round. Under afl the default is 0.5."`
-	Groups         int     `default:"2" range:"[1,)" when:"algorithm.name=hfl" doc:"How many groups there are, each with a leader."`
-	GroupRounds    int     `default:"1" range:"[1,10000]" when:"algorithm.name=hfl" doc:"Rounds within each group for each round of the coordinator."`
-	Order          string  `default:"shuffled" oneof:"shuffled,fixed" when:"algorithm.name=cfl" doc:"The order in which the model visits the servers."`
-	MergeRate      float64 `default:"1" range:"(0,1]" when:"algorithm.name=cfl" doc:"How far the model moves towards what a server trained."`
-	Defense        string  `default:"none" builtin:"none,guard,median,trimmed-mean,krum" when:"algorithm.name=gossip,fedavg,hfl,afl" doc:"The defence against adversaries."`
+	Name           string  `default:"dynaweight" short:"true" builtin:"methods" doc:"The algorithm."`
+	Defense        string  `default:"none" builtin:"none,guard,median,trimmed-mean,krum" when:"mixes" doc:"The defence against adversaries."`
 	Tolerate       int     `default:"1" range:"[0,)" when:"algorithm.defense=trimmed-mean,krum" doc:"How many adversaries the defence allows for."`
 	Tolerance      float64 `default:"3" range:"[1,)" when:"algorithm.defense=guard" doc:"The factor past which guard distrusts a neighbour."`
 	Credit         float64 `default:"1.5" range:"(0,)" when:"algorithm.defense=guard" doc:"The most centrality that guard believes, as a multiple of 1 over the loss that it measured."`
-	Options        Options `when:"algorithm.name=custom" doc:"Settings of your own rule."`
+	Options        Options `when:"rule" doc:"Settings of your own rule."`
 	DefenseOptions Options `when:"algorithm.defense=custom" doc:"Settings of your own defence."`
-}
 
-// Gossip reports whether the algorithm is a rule that runs over a graph.
-func (a Algorithm) Gossip() bool {
-	return !slices.Contains([]string{"fedavg", "hfl", "afl", "cfl", "centralized"}, a.Name)
+	method actors.Method // never changed
+	shape  stage.Shape
 }
 
 // Topology is the topology section.
@@ -100,6 +96,7 @@ type Data struct {
 	Validation  Split    `doc:"A file, or a share of the training data. Default: none."`
 	Normalize   bool     `doc:"Scales each channel to mean 0 and variance 1 on the training set."`
 	Augment     Augment  `doc:"Seeded changes to training images."`
+	Options     Options  `when:"data.name=custom" doc:"Settings of your own format."`
 }
 
 // Split is a file or a share of the training data. The zero value is the default.
@@ -135,7 +132,7 @@ type Range struct{ Min, Max int }
 // Model is the model section.
 type Model struct {
 	Name    string  `default:"lenet" short:"true" builtin:"lenet,cnn,resnet20,resnet56,mlp" doc:"The network. For csv data the default is mlp."`
-	Init    string  `default:"shared" oneof:"shared,independent" when:"algorithm.name=gossip" doc:"Whether all servers start from the same weights."`
+	Init    string  `default:"shared" oneof:"shared,independent" when:"apart" doc:"Whether all servers start from the same weights."`
 	Weights string  `path:"file" doc:"First weights, from a safetensors file."`
 	Hidden  []int   `default:"[128]" range:"[1,1000000]" when:"model.name=mlp" doc:"Widths of the hidden layers."`
 	Options Options `when:"model.name=custom" doc:"Settings of your own model."`
@@ -143,31 +140,39 @@ type Model struct {
 
 // Train is the train section.
 type Train struct {
-	Optimizer      string   `default:"adam" oneof:"adam,sgd" doc:"The optimizer, with PyTorch's formulas."`
-	LearningRate   float64  `default:"0.001" range:"[0,)" doc:"The rate, before the schedule moves it."`
-	Momentum       float64  `range:"[0,1)" when:"train.optimizer=sgd" doc:"SGD's momentum."`
-	WeightDecay    float64  `range:"[0,)" doc:"L2 penalty, added to the gradient."`
-	BatchSize      int      `default:"16" range:"[1,1000000]" doc:"Samples in a batch. The last, short batch is kept."`
-	LocalEpochs    int      `default:"1" range:"[1,1000000]" doc:"Passes over the shard in a round."`
-	ResetOptimizer bool     `doc:"Starts the optimizer's state afresh each round."`
-	Schedule       Schedule `doc:"How the rate moves by round."`
+	Optimizer        string   `default:"adam" builtin:"adam,adamw,sgd" doc:"The optimizer, with PyTorch's formulas."`
+	LearningRate     float64  `default:"0.001" range:"[0,)" doc:"The rate, before the schedule moves it."`
+	Momentum         float64  `range:"[0,1)" when:"train.optimizer=sgd" doc:"SGD's momentum."`
+	Nesterov         bool     `later:"true" when:"train.optimizer=sgd" doc:"Makes the momentum Nesterov's."`
+	WeightDecay      float64  `range:"[0,)" doc:"L2 penalty, added to the gradient; under adamw, decoupled from it."`
+	ClipNorm         float64  `later:"true" range:"[0,)" doc:"Scales each batch's gradient down to at most this length; 0 is off."`
+	BatchSize        int      `default:"16" range:"[1,1000000]" doc:"Samples in a batch. The last, short batch is kept."`
+	LocalEpochs      int      `default:"1" range:"[1,1000000]" when:"epochs" doc:"Passes over the shard in a round."`
+	LocalSteps       int      `range:"[1,1000000]" doc:"Batches in a round, in place of local_epochs. Each training goes on where the last one stopped. Default: none."`
+	Shuffle          bool     `later:"true" default:"true" doc:"Takes each epoch in a new order."`
+	ResetOptimizer   bool     `doc:"Starts the optimizer's state afresh each round."`
+	Schedule         Schedule `doc:"How the rate moves by round."`
+	Loss             string   `later:"true" default:"cross-entropy" builtin:"cross-entropy" doc:"What training descends. Reported losses are always cross-entropy."`
+	OptimizerOptions Options  `when:"train.optimizer=custom" doc:"Settings of your own optimizer."`
+	LossOptions      Options  `when:"train.loss=custom" doc:"Settings of your own loss."`
 }
 
 // Schedule is the train.schedule section.
 type Schedule struct {
-	Name   string  `default:"constant" short:"true" oneof:"constant,step,hold-exponential,linear" doc:"The schedule."`
+	Name   string  `default:"constant" short:"true" oneof:"constant,step,hold-exponential,linear,cosine" doc:"The schedule."`
 	Every  int     `default:"20" range:"[1,)" when:"train.schedule.name=step" doc:"Rounds between steps."`
 	Hold   int     `range:"[0,)" when:"train.schedule.name=hold-exponential" doc:"Rounds before the rate starts to fall. Default: half of until."`
-	Until  int     `range:"[1,)" when:"train.schedule.name=hold-exponential,linear" doc:"The round at which the rate reaches final. Default: rounds."`
+	Until  int     `range:"[1,)" when:"train.schedule.name=hold-exponential,linear,cosine" doc:"The round at which the rate reaches final; under cosine, the last before it does. Default: rounds."`
 	Factor float64 `default:"0.5" range:"(0,)" when:"train.schedule.name=step" doc:"What each step multiplies the rate by."`
-	Final  float64 `range:"[0,)" when:"train.schedule.name=hold-exponential,linear" doc:"The last rate. Default: 0, or 1e-6 for hold-exponential."`
+	Final  float64 `range:"[0,)" when:"train.schedule.name=hold-exponential,linear,cosine" doc:"The last rate. Default: 0, or 1e-6 for hold-exponential."`
+	Warmup int     `later:"true" range:"[0,)" doc:"Round r up to this one has r/warmup of its rate."`
 }
 
 // Eval is the eval section.
 type Eval struct {
 	Every   int     `default:"1" range:"[1,)" doc:"Rounds between tests. The last round is always tested."`
 	Samples int     `range:"[0,)" doc:"Test samples to use; 0 is all."`
-	Servers int     `range:"[0,)" when:"algorithm.name=gossip" doc:"Tests a seeded sample of the servers; 0 is all."`
+	Servers int     `range:"[0,)" when:"apart" doc:"Tests a seeded sample of the servers; 0 is all."`
 	Target  float64 `range:"[0,1]" doc:"The accuracy for rounds, bytes and time to target; 0 is none."`
 }
 
@@ -176,6 +181,7 @@ type Adversary struct {
 	Servers  []int   `range:"[0,)" doc:"The servers that attack, counting from 0."`
 	Attack   string  `builtin:"none,sign-flip,noise,nan,label-flip,inflate-centrality,slander,evade" doc:"What they do."`
 	Strength float64 `range:"[0,)" doc:"How hard; 0 is the attack's own default."`
+	Options  Options `when:"adversary.attack=custom" doc:"Settings of your own attack."`
 }
 
 // Output is the output section.

@@ -116,19 +116,33 @@ func (c *Config) lookup(key string) (reflect.Value, field) {
 	return value, f
 }
 
+// traits holds the when tags that ask about the run, and how the manual words each.
+var traits = map[string]struct {
+	holds func(*Config) bool
+	words string
+}{
+	"graph":   {func(c *Config) bool { return c.Algorithm.shape.Graph }, "algorithms on a graph"},
+	"apart":   {func(c *Config) bool { return c.Algorithm.shape.Apart }, "algorithms with no global model"},
+	"direct":  {func(c *Config) bool { return c.Algorithm.shape.Direct }, "algorithms whose servers send to one another"},
+	"mixes":   {func(c *Config) bool { return c.Algorithm.shape.Mixes }, "algorithms that mix models"},
+	"leaders": {func(c *Config) bool { return c.Algorithm.shape.Groups > 0 }, "algorithms with group leaders"},
+	"rule":    {func(c *Config) bool { return c.Algorithm.IsRule() }, "a rule of your own"},
+	"epochs":  {func(c *Config) bool { return c.Train.LocalSteps == 0 }, "no `train.local_steps`"},
+}
+
 // uses reports whether the run has a use for a key, going by its when tag.
 func (c *Config) uses(f field) bool {
+	if trait, ok := traits[f.Tag.Get("when")]; ok {
+		return trait.holds(c)
+	}
 	key, names, conditional := strings.Cut(f.Tag.Get("when"), "=")
 	if !conditional {
 		return true
 	}
 	value, decider := c.lookup(key)
 	return slices.ContainsFunc(strings.Split(names, ","), func(name string) bool {
-		switch name {
-		case "gossip":
-			return c.Algorithm.Gossip()
-		case "custom":
-			return !slices.Contains(decider.names("builtin"), value.String())
+		if name == "custom" {
+			return value.String() != "" && !slices.Contains(decider.names("builtin"), value.String())
 		}
 		return name == value.String()
 	})

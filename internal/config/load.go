@@ -15,14 +15,14 @@ import (
 )
 
 // Load reads the file at path, or starts from the defaults if path is "", and
-// applies each "key=value" of sets in order.
+// applies each "key=value" of sets in order. The algorithm section may name any of methods.
 //
 // Its error is always Problems. If only values are at fault, it also returns a
 // Config with defaults in their place, so that later checks can add to the
 // list. If the file cannot be read as YAML at all, the Config is nil.
-func Load(path string, sets []string) (*Config, error) {
+func Load(path string, sets []string, methods Methods) (*Config, error) {
 	if path == "" {
-		return Parse([]byte("{}"), "config", sets)
+		return Parse([]byte("{}"), "config", sets, methods)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -33,11 +33,11 @@ func Load(path string, sets []string) (*Config, error) {
 	if err != nil {
 		return nil, Invalid(err)
 	}
-	return Parse(source, path, sets)
+	return Parse(source, path, sets, methods)
 }
 
 // Parse is Load for text that has been read already, as if from the file at path.
-func Parse(source []byte, path string, sets []string) (*Config, error) {
+func Parse(source []byte, path string, sets []string, methods Methods) (*Config, error) {
 	if len(source) > maxFileBytes {
 		return nil, Invalid(fmt.Errorf("%s: a config may be at most %d MiB", path, maxFileBytes>>20))
 	}
@@ -55,7 +55,7 @@ func Parse(source []byte, path string, sets []string) (*Config, error) {
 	if !root.isMap() {
 		return nil, Invalid(fmt.Errorf("%s: expected keys and values, such as \"rounds: 20\", got %q", root.at, clip(root.String())))
 	}
-	var c checker
+	c := checker{methods: methods}
 	root = c.normalize(root, configType, "")
 	sweep := c.sweep(root.child("sweep"))
 	root.entries = slices.DeleteFunc(root.entries, func(e entry) bool { return e.key == "sweep" })
@@ -97,11 +97,13 @@ func (c *checker) override(root *node, sweep *Sweep, set string) *node {
 
 // build makes the Config of a normalized tree.
 func (c *checker) build(root *node, sweep Sweep) (*Config, error) {
-	config := &Config{given: root}
-	if err := decode(defaults(), c.section(root, configType, ""), config); err != nil {
+	config := &Config{given: root, methods: c.methods}
+	common, options := splitOptions(root)
+	if err := decode(defaults(), c.section(common, configType, ""), config); err != nil {
 		return nil, Invalid(append(c.problems, err)...)
 	}
 	config.Sweep = sweep
+	c.chooseMethod(config, options)
 	if sweep.Enabled() {
 		// Keys that depend on each other are checked in each combination.
 		return config, Invalid(c.problems...)

@@ -13,7 +13,7 @@ import (
 
 func parse(t *testing.T, source string, sets ...string) *Config {
 	t.Helper()
-	c, err := Parse([]byte(source), "a.yaml", sets)
+	c, err := Parse([]byte(source), "a.yaml", sets, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func wantProblems(t *testing.T, err error, wants ...string) {
 }
 
 func TestRing(t *testing.T) {
-	c, err := Load("../../configs/ring.yaml", nil)
+	c, err := Load("../../configs/ring.yaml", nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,9 +59,9 @@ func TestDefaults(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	for source, check := range map[string]func(*Config) bool{
-		"algorithm: fedavg":                          func(c *Config) bool { return c.Algorithm.Fraction == 1 },
-		"algorithm: afl":                             func(c *Config) bool { return c.Algorithm.Fraction == 0.5 },
-		"algorithm: {name: afl, fraction: 1}":        func(c *Config) bool { return c.Algorithm.Fraction == 1 },
+		"algorithm: fedavg":                          func(c *Config) bool { return c.Algorithm.Shape().Fraction == 1 },
+		"algorithm: afl":                             func(c *Config) bool { return c.Algorithm.Shape().Fraction == 0.5 },
+		"algorithm: {name: afl, fraction: 1}":        func(c *Config) bool { return c.Algorithm.Shape().Fraction == 1 },
 		"{rounds: 7, train: {schedule: linear}}":     func(c *Config) bool { return c.Train.Schedule.Until == 7 },
 		"topology: {name: file, path: g}":            func(c *Config) bool { return c.Servers == 0 },
 		"data: {name: csv, path: x}":                 func(c *Config) bool { return c.Model.Name == "mlp" },
@@ -111,7 +111,14 @@ func TestProblems(t *testing.T) {
 		{"train: {learning_rate: 0,01}", "decimal point"},
 		{"train: {learning_rte: }", `train.learning_rte: unknown key; did you mean "learning_rate"?`},
 		{"batch_size: 3", `did you mean "train.batch_size"?`},
-		{"train: {optimizer: adma}", `did you mean "adam"?`},
+		{"train: {schedule: cosin}", `did you mean "cosine"?`},
+		{"train: {local_steps: 2, local_epochs: 1}", "a.yaml:1: train.local_steps: takes the place of train.local_epochs"},
+		{"train: {optimizer: sgd, nesterov: true}", "train.nesterov: needs train.momentum"},
+		{"algorithm:\n  name: fedprox\n  mu: -1", "a.yaml:3: algorithm.mu: must be at least 0"},
+		{"algorithm: {name: fedavg, mu: much}", "algorithm.mu: expected a finite number"},
+		{"algorithm: {name: fedadam, sever_rate: 1}", `algorithm.sever_rate: unknown key; did you mean "server_rate"?`},
+		{"algorithm: {name: fedprox, options: {mu: 1}}", "write algorithm.mu"},
+		{"mu: 1", `did you mean "algorithm.mu"?`},
 		{"train: 3", "expected a section"},
 		{"seed: 1\nSeed: 2", "a.yaml:2: seed: given twice, first at a.yaml:1"},
 		{"train: {batch_size: 1}\ntrain.batch_size: 2", "train.batch_size: given twice"},
@@ -140,13 +147,13 @@ func TestProblems(t *testing.T) {
 		{bomb, "aliases expanded"},
 		{strings.Repeat("#", maxFileBytes+1), "at most 4 MiB"},
 	} {
-		_, err := Parse([]byte(test[0]), "a.yaml", nil)
+		_, err := Parse([]byte(test[0]), "a.yaml", nil, nil)
 		wantProblems(t, err, test[1])
 	}
 }
 
 func TestAllProblemsAtOnce(t *testing.T) {
-	c, err := Parse([]byte("rounds: 2.5\nsevers: 3\nseed: 4\n"), "a.yaml", []string{"train.batch_size=0", "oops"})
+	c, err := Parse([]byte("rounds: 2.5\nsevers: 3\nseed: 4\n"), "a.yaml", []string{"train.batch_size=0", "oops"}, nil)
 	wantProblems(t, err, "a.yaml:1: rounds", "a.yaml:2: severs", "--set: train.batch_size", "--set oops")
 	if c.Rounds != 20 || c.Seed != 4 {
 		t.Errorf("bad values should fall to their defaults and good ones stay: %+v", c)
@@ -168,7 +175,7 @@ func TestPaths(t *testing.T) {
 	if err := os.WriteFile(file, []byte("data: {name: csv, path: a.csv, test: b.csv, validation: 0.1}"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	c, err := Load(file, []string{"model.weights=w"})
+	c, err := Load(file, []string{"model.weights=w"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -208,7 +215,7 @@ network:
 func TestResolvedYAMLLoadsBack(t *testing.T) {
 	for _, source := range []string{"{}", everything, "algorithm: afl\ntopology: line\nnetwork: {links: [{between: [0, 1], loss: 0}]}", "topology: {name: file, path: g}"} {
 		before := parse(t, source)
-		after, err := Parse([]byte(resolved(t, before)), "elsewhere/config.yaml", nil)
+		after, err := Parse([]byte(resolved(t, before)), "elsewhere/config.yaml", nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -260,7 +267,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(everything, "seed=1")
 	f.Add("sweep: {seed: [1, 2], topology: [ring], cases: {a: {rounds: 2}}, baseline: a}", "topology.rows=2")
 	f.Fuzz(func(t *testing.T, source, set string) {
-		c, err := Parse([]byte(source), "a.yaml", []string{set})
+		c, err := Parse([]byte(source), "a.yaml", []string{set}, nil)
 		if err == nil && c.Sweep.Enabled() {
 			_, err = c.Combinations()
 		}

@@ -10,8 +10,8 @@ type Network struct {
 	Bandwidth Bandwidth     `doc:"What a server's links share, such as 10Mbit. Default: unlimited."`
 	Loss      float64       `range:"[0,1]" doc:"Chance that a message is lost."`
 	Deadline  time.Duration `doc:"How long to wait before going on without late messages; 0 is no limit."`
-	Upper     *Link         `when:"algorithm.name=hfl" doc:"Overrides for the links between leaders and the coordinator."`
-	Links     []ServerLink  `when:"algorithm.name=gossip,afl,cfl" doc:"Overrides for single links between two servers."`
+	Upper     *Link         `when:"leaders" doc:"Overrides for the links between leaders and the coordinator."`
+	Links     []ServerLink  `when:"direct" doc:"Overrides for single links between two servers."`
 	Compute   Compute       `doc:"How fast servers train, in virtual time."`
 	Churn     Churn         `doc:"Servers that leave and return at random."`
 	Absences  []Absence     `doc:"Planned absences."`

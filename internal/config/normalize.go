@@ -10,7 +10,10 @@ import (
 )
 
 // checker gathers the problems of a tree.
-type checker struct{ problems []error }
+type checker struct {
+	methods  Methods
+	problems []error
+}
 
 func (c *checker) report(n *node, key, format string, args ...any) {
 	c.problems = append(c.problems, fmt.Errorf("%s: %s: %s", n.at, clip(key), fmt.Sprintf(format, args...)))

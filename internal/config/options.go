@@ -7,7 +7,7 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 )
 
-// Options holds the settings of a user's own rule, graph, partition or model.
+// Options holds the settings of a user's own rule, model or other part.
 // The zero value has none.
 type Options struct {
 	key  string
@@ -20,6 +20,14 @@ func (o Options) Len() int {
 		return 0
 	}
 	return len(o.tree.entries)
+}
+
+// String gives the settings on one line.
+func (o Options) String() string {
+	if o.tree == nil {
+		return "{}"
+	}
+	return o.tree.String()
 }
 
 // Decode fills the struct that into points to, as strictly as Load does. A key

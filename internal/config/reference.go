@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -13,14 +14,23 @@ type Key struct {
 }
 
 // Keys lists every key that holds a value.
-func Keys() []Key {
+func Keys(methods Methods) []Key {
 	var keys []Key
 	for key, f := range allKeys() {
 		if !isSection(deref(f.Type)) {
-			keys = append(keys, Key{key, f.Tag.Get("doc"), f.values()})
+			keys = append(keys, Key{key, f.Tag.Get("doc"), f.withNames(methods).values()})
 		}
 	}
+	for _, k := range slices.CompactFunc(methods.keys(), func(a, b methodKey) bool { return a.key == b.key }) {
+		keys = append(keys, Key{join("algorithm", k.key), k.Tag.Get("doc"), k.values()})
+	}
 	return keys
+}
+
+// withNames spells out the builtin tag of the key that names a method.
+func (f field) withNames(methods Methods) field {
+	f.Tag = reflect.StructTag(strings.Replace(string(f.Tag), `builtin:"methods"`, fmt.Sprintf("builtin:%q", strings.Join(methods.Names(), ",")), 1))
+	return f
 }
 
 func (f field) values() []string {
@@ -41,7 +51,12 @@ func Reference() string {
 		}
 		fmt.Fprintf(&sections, "\n### %s\n\n%s\n\n%s", f.key, f.meaning(), header)
 		for _, inner := range fields(f.Type) {
-			referenceRows(&sections, inner, inner.key)
+			referenceRows(&sections, inner.withNames(nil), inner.key)
+		}
+		if f.Type == algorithmType {
+			for _, k := range Methods(nil).keys() {
+				fmt.Fprintf(&sections, "| `%s` | %s | %s | %s |\n", k.key, k.describe(k.Type), code(k.fallback.String()), k.meaning())
+			}
 		}
 	}
 	return header + top.String() + sections.String()
@@ -95,12 +110,19 @@ func (f field) describe(t reflect.Type) string {
 
 // meaning is the doc tag, and when the key is used.
 func (f field) meaning() string {
+	if trait, ok := traits[f.Tag.Get("when")]; ok {
+		return fmt.Sprintf("%s Used with %s.", f.Tag.Get("doc"), trait.words)
+	}
 	key, names, conditional := strings.Cut(f.Tag.Get("when"), "=")
 	if !conditional {
 		return f.Tag.Get("doc")
 	}
-	words := strings.NewReplacer("`gossip`", "gossip rules", "`custom`", "your own").Replace(code(strings.Split(names, ",")...))
+	words := strings.ReplaceAll(code(strings.Split(names, ",")...), "`custom`", "your own")
 	return fmt.Sprintf("%s Used with %s: %s.", f.Tag.Get("doc"), code(key), words)
+}
+
+func (k methodKey) meaning() string {
+	return strings.TrimSpace(fmt.Sprintf("%s Used with %s.", k.Tag.Get("doc"), strings.Join(k.users, ", ")))
 }
 
 func code(words ...string) string { return "`" + strings.Join(words, "`, `") + "`" }

@@ -19,7 +19,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 		}
 		return strings.ReplaceAll(string(text), "\r\n", "\n")
 	}
-	schema, err := Schema()
+	schema, err := Schema(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,11 +47,14 @@ func TestTagsMakeSense(t *testing.T) {
 		}
 		decider, names, conditional := strings.Cut(f.Tag.Get("when"), "=")
 		if !conditional {
+			if _, known := traits[decider]; !known && decider != "" {
+				t.Errorf("%s: there is no trait %s", key, decider)
+			}
 			continue
 		}
 		_, d := c.lookup(decider)
 		for name := range strings.SplitSeq(names, ",") {
-			if !slices.Contains(append(d.values(), "gossip", "custom"), name) {
+			if !slices.Contains(append(d.values(), "custom"), name) {
 				t.Errorf("%s: %s is never %s", key, decider, name)
 			}
 		}

@@ -33,10 +33,24 @@ func (c *Config) resolve() []error {
 	if n := len(c.Data.Shape); n == 1 || n > 3 {
 		found.add("data.shape", "expected [height, width] or [height, width, channels], got %d numbers", n)
 	}
-	if c.Algorithm.Name == "hfl" && c.Servers > 0 && c.Algorithm.Groups > c.Servers {
-		found.add("algorithm.groups", "%d groups need as many servers, and there are %d", c.Algorithm.Groups, c.Servers)
+	if c.IsSet("train.local_steps") && c.IsSet("train.local_epochs") {
+		found.add("train.local_steps", "takes the place of train.local_epochs; keep one, and set the other to null")
+	}
+	if c.Train.Nesterov && c.Train.Momentum == 0 {
+		found.add("train.nesterov", "needs train.momentum above 0")
+	}
+	if err := c.CheckGroups(); err != nil {
+		found = append(found, err)
 	}
 	return found
+}
+
+// CheckGroups refuses more groups than servers, once their count is known.
+func (c *Config) CheckGroups() error {
+	if groups := c.Algorithm.shape.Groups; c.Servers > 0 && groups > c.Servers {
+		return fmt.Errorf("algorithm.groups: %d groups need as many servers, and there are %d", groups, c.Servers)
+	}
+	return nil
 }
 
 // checkPaths refuses a file that has no name to read it by, since the run
@@ -57,9 +71,6 @@ func (c *Config) checkPaths(found *conflicts) {
 }
 
 func (c *Config) deriveDefaults(found *conflicts) {
-	if c.Algorithm.Name == "afl" && !c.IsSet("algorithm.fraction") {
-		c.Algorithm.Fraction = 0.5
-	}
 	if c.Data.Name == "csv" && !c.IsSet("model.name") {
 		c.Model.Name = "mlp"
 	}
@@ -77,7 +88,7 @@ func (c *Config) deriveDefaults(found *conflicts) {
 	case c.Servers > 0 || c.Partition.Name == "file" || c.Partition.Name == "site":
 	case c.Topology.Name != "file":
 		c.Servers = defaultServers
-	case !c.Algorithm.Gossip() && !c.IsSet("servers"):
+	case !c.Algorithm.shape.Graph && !c.IsSet("servers"):
 		found.add("servers", "must be set, since %s does not read the graph file that would give the count", c.Algorithm.Name)
 	}
 }
@@ -141,8 +152,8 @@ func (c *Config) resolveNetwork(found *conflicts) {
 			n.Bandwidth = profile.bandwidth
 		}
 	}
-	if name := c.Algorithm.Name; n.Loss == 1 && (name == "afl" || name == "cfl") {
-		found.add("network.loss", "at 1, %s could never hand its model on", name)
+	if n.Loss == 1 && c.Algorithm.shape.HandsOver {
+		found.add("network.loss", "at 1, %s could never hand its model on", c.Algorithm.Name)
 	}
 	if n.Compute.SamplesPerSecond == 0 && (n.Compute.Spread > 0 || n.Compute.Stragglers > 0) {
 		found.add("network.compute", "spread and stragglers need samples_per_second")
@@ -180,8 +191,8 @@ func (c *Config) resolveAbsences(found *conflicts) {
 			found.add(key, "item %d ends at round %d, before it starts at %d", i, a.Until, a.From)
 		case a.Server != nil:
 			c.checkServer(found, key, *a.Server)
-		case c.Algorithm.Name == "hfl" && *a.Leader >= c.Algorithm.Groups:
-			found.add(key, "there is no leader %d; they are 0 to %d", *a.Leader, c.Algorithm.Groups-1)
+		case c.Algorithm.shape.Groups > 0 && *a.Leader >= c.Algorithm.shape.Groups:
+			found.add(key, "there is no leader %d; they are 0 to %d", *a.Leader, c.Algorithm.shape.Groups-1)
 		}
 	}
 }

@@ -10,11 +10,33 @@ import (
 
 // Schema gives the JSON Schema of a config in its usual spelling: lower case,
 // with sections nested. Load takes more, and checks more.
-func Schema() ([]byte, error) {
+func Schema(methods Methods) ([]byte, error) {
 	s := field{}.schema(configType, "")
+	algorithm, _ := s.Properties.Get("algorithm")
+	methods.addTo(algorithm.AnyOf[0], algorithm.AnyOf[1])
 	s.Version, s.Title = "http://json-schema.org/draft-07/schema#", "Starling experiment"
 	text, err := json.MarshalIndent(s, "", "  ")
 	return append(text, '\n'), err
+}
+
+// addTo gives the two forms of the algorithm section the methods' names and keys.
+func (m Methods) addTo(section, word *schema) {
+	name, _ := section.Properties.Get("name")
+	name.Examples = anys(m.Names())
+	word.Examples = name.Examples
+	for _, k := range m.keys() {
+		property := k.schema(k.Type, join("algorithm", k.key))
+		property.Description = k.meaning()
+		if k.Type == durationType {
+			property.Default = k.fallback.text
+		} else {
+			property.Default, _ = new(checker).value(k.fallback, k.Type, k.field, k.key)
+		}
+		if other, shared := section.Properties.Get(k.key); shared { // the commonest form comes first, and stands for all
+			property = &schema{AnyOf: []*schema{other, property}, Description: other.Description + " " + property.Description, Default: other.Default}
+		}
+		section.Properties.Set(k.key, property)
+	}
 }
 
 type schema = jsonschema.Schema
@@ -49,7 +71,7 @@ func (f field) schema(t reflect.Type, key string) *schema {
 		return &schema{Type: "string", Enum: anys(f.names("oneof")), Examples: anys(f.names("builtin"))}
 	case reflect.Bool:
 		return &schema{Type: "boolean"}
-	case reflect.Float64:
+	case reflect.Float32, reflect.Float64:
 		return f.number("number")
 	default:
 		return f.number("integer")

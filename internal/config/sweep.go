@@ -115,7 +115,7 @@ func (c *checker) overrideSweep(s *Sweep, key string, n *node) {
 
 func (c *checker) choices(key string, n *node) []choice {
 	if _, known := fieldNamed(configType, key); !known && !strings.Contains(key, ".") {
-		hint := suggestKey(entry{key, n}, configType, "")
+		hint := c.suggestKey(entry{key, n}, fields(configType), "")
 		if near := Nearest(key, []string{"cases", "baseline"}); near != "" {
 			hint = fmt.Sprintf("did you mean %q?", near)
 		}

@@ -106,6 +106,9 @@ func lostKeys(given *node, section string, run *Config) []string {
 
 // usesKey reports whether the run has a use for a dotted key and all the sections around it.
 func (c *Config) usesKey(key string) bool {
+	if option, ok := strings.CutPrefix(key, "algorithm."); ok && c.Algorithm.optionsTree().child(option) != nil {
+		return true
+	}
 	t := configType
 	for part := range strings.SplitSeq(key, ".") {
 		f, known := fieldNamed(t, part)

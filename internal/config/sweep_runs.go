@@ -30,7 +30,7 @@ func (c *Config) Combinations() ([]Combination, error) {
 	var problems []error
 	for number := range int(count.Int64()) {
 		labels, settings := c.Sweep.choose(number)
-		var check checker
+		check := checker{methods: c.methods}
 		run, err := check.build(check.applyAll(c.given, settings), Sweep{})
 		problems = append(problems, err)
 		if run != nil {

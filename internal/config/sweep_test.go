@@ -24,7 +24,7 @@ func runs(t *testing.T, c *Config, show func(*Config) any) []string {
 }
 
 func TestCombinations(t *testing.T) {
-	fraction := func(c *Config) any { return c.Algorithm.Fraction }
+	fraction := func(c *Config) any { return c.Algorithm.Shape().Fraction }
 	name := func(c *Config) any { return c.Algorithm.Name }
 	rounds := func(c *Config) any { return c.Rounds }
 	for _, test := range []struct {
@@ -110,7 +110,7 @@ func TestSweepProblems(t *testing.T) {
 		"network: {loss: 1}\nsweep: {algorithm: [simple, cfl]}": "network.loss",
 		strings.ReplaceAll("sweep: {seed: X, rounds: X, servers: X, eval.every: X, eval.samples: X}", "X", ten): "100000 combinations",
 	} {
-		c, err := Parse([]byte(source), "a.yaml", nil)
+		c, err := Parse([]byte(source), "a.yaml", nil, nil)
 		_, combinations := c.Combinations()
 		_, baseline := c.Sweep.Baseline()
 		wantProblems(t, Invalid(err, combinations, baseline), want)
@@ -124,7 +124,7 @@ sweep:
   topology: [ring, {name: file, path: g}]
   cases: {"<b>.c": {model.weights: w}, "1": {}}
   baseline: {topology: {name: file, path: g}, cases: "1"}`)
-	after, err := Parse([]byte(resolved(t, before)), filepath.Join(t.TempDir(), "config.yaml"), nil)
+	after, err := Parse([]byte(resolved(t, before)), filepath.Join(t.TempDir(), "config.yaml"), nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,7 +145,7 @@ func TestASetCannotMakeACaseBelieItsName(t *testing.T) {
 		{"algorithm.name: simple", "algorithm=fedavg"},
 		{"servers: 16", "servers=4"},
 	} {
-		_, err := Parse([]byte("sweep: {cases: {plain: {}, mine: {"+test[0]+"}}}"), "a.yaml", []string{test[1]})
+		_, err := Parse([]byte("sweep: {cases: {plain: {}, mine: {"+test[0]+"}}}"), "a.yaml", []string{test[1]}, nil)
 		wantProblems(t, err, `the case "mine" sets it to`)
 	}
 }

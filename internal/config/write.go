@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -38,11 +39,18 @@ func (c *Config) encodeSection(v reflect.Value) *node {
 			}
 		}
 	}
+	if a, ok := v.Interface().(Algorithm); ok {
+		out.entries = slices.Insert(out.entries, 1, a.optionsTree().entries...) // after the name
+	}
 	return out
 }
 
 // omitted reports whether a value says nothing: it is off, or empty with no default to override.
 func omitted(v reflect.Value, f field) bool {
+	if f.Tag.Get("later") != "" {
+		fallback, given := f.Tag.Lookup("default")
+		return given && fmt.Sprint(v.Interface()) == fallback || !given && v.IsZero()
+	}
 	switch value := v.Interface().(type) {
 	case Network:
 		return !value.Enabled()
@@ -63,8 +71,6 @@ func (c *Config) encode(v reflect.Value) *node {
 	switch value := v.Interface().(type) {
 	case Options:
 		return value.tree
-	case string:
-		return text(value)
 	case float64:
 		return plain(formatFloat(value))
 	case Split:
@@ -79,6 +85,8 @@ func (c *Config) encode(v reflect.Value) *node {
 		return c.encode(reflect.ValueOf([]int{value.Min, value.Max}))
 	}
 	switch v.Kind() {
+	case reflect.String:
+		return text(v.String())
 	case reflect.Struct:
 		return c.encodeSection(v)
 	case reflect.Slice, reflect.Array:

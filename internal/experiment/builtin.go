@@ -1,7 +1,10 @@
 package experiment
 
 import (
+	"sync"
+
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/attack"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/models"
@@ -11,15 +14,19 @@ import (
 // NewRegistry returns a registry that holds everything built in.
 func NewRegistry() *Registry {
 	r := &Registry{
-		rules: catalog[aggregation.Weigher]{
-			key: "algorithm.name", optionsKey: "algorithm.options", reserved: []string{"fedavg", "hfl", "afl", "cfl", "centralized"},
-		},
+		methods: config.BuiltIn(), own: map[string]bool{}, profiles: &sync.Map{},
+		rules:      catalog[aggregation.Weigher]{key: "algorithm.name", optionsKey: "algorithm.options"},
 		mixers:     catalog[aggregation.Mixer]{key: "algorithm.defense", optionsKey: "algorithm.defense_options", reserved: []string{"none", "guard"}},
 		graphs:     catalog[topology.Generator]{key: "topology.name", optionsKey: "topology.options", reserved: []string{"file"}},
 		partitions: catalog[data.Partition]{key: "partition.name", optionsKey: "partition.options"},
 		networks:   catalog[models.Network]{key: "model.name", optionsKey: "model.options"},
+		attacks:    catalog[attack.Attack]{key: "adversary.attack", optionsKey: "adversary.options", reserved: []string{"none"}},
+		optimizers: catalog[models.Stepper]{key: "train.optimizer", optionsKey: "train.optimizer_options", reserved: []string{"adam", "adamw", "sgd"}},
+		losses:     catalog[models.Loss]{key: "train.loss", optionsKey: "train.loss_options", reserved: []string{"cross-entropy"}},
+		formats:    catalog[data.Reader]{key: "data.name", optionsKey: "data.options", reserved: data.Names()},
 	}
-	addRules(r)
+	addMixers(r)
+	addAttacks(r)
 	addGraphs(r)
 	addPartitions(r)
 	addModels(r)
@@ -36,11 +43,17 @@ func configured[T any](build func(*config.Config) T) func(Settings) (T, error) {
 	return func(s Settings) (T, error) { return build(s.config), nil }
 }
 
-func addRules(r *Registry) {
-	r.AddRule("dynaweight", fixed[aggregation.Weigher](aggregation.DynaWeight{}))
-	r.AddRule("simple", fixed[aggregation.Weigher](aggregation.Simple{}))
-	r.AddRule("metropolis", fixed[aggregation.Weigher](aggregation.Metropolis{}))
+func addAttacks(r *Registry) {
+	r.AddAttack("sign-flip", fixed(attack.SignFlip()))
+	r.AddAttack("noise", fixed(attack.Noise()))
+	r.AddAttack("nan", fixed(attack.NaN()))
+	r.AddAttack("label-flip", fixed(attack.LabelFlip()))
+	r.AddAttack("inflate-centrality", fixed(attack.InflateCentrality()))
+	r.AddAttack("slander", fixed(attack.Slander()))
+	r.AddAttack("evade", configured(func(c *config.Config) attack.Attack { return attack.Evade(c.Algorithm.Tolerance) }))
+}
 
+func addMixers(r *Registry) {
 	r.AddMixer("median", fixed[aggregation.Mixer](aggregation.Median{}))
 	r.AddMixer("trimmed-mean", configured(func(c *config.Config) aggregation.Mixer {
 		return aggregation.TrimmedMean{Trim: c.Algorithm.Tolerate}

@@ -105,6 +105,11 @@ func (r *run) restore(ctx context.Context, from *runfolder.Checkpoint) error {
 	if from == nil {
 		return nil
 	}
+	if from.Round < r.Config.Rounds {
+		for _, warning := range r.unsaved {
+			r.say(warning)
+		}
+	}
 	for record, err := range from.Records() {
 		state := &wire.State{}
 		if err == nil {
@@ -120,6 +125,8 @@ func (r *run) restore(ctx context.Context, from *runfolder.Checkpoint) error {
 	return nil
 }
 
-func (r *run) note(format string, values ...any) {
-	_, _ = fmt.Fprintf(r.Log, "note: "+format+"\n", values...) // a closed log must not end the run
+func (r *run) note(format string, values ...any) { r.say("note: " + fmt.Sprintf(format, values...)) }
+
+func (r *run) say(line string) {
+	_, _ = fmt.Fprintln(r.Log, line) // a closed log must not end the run
 }

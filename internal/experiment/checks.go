@@ -3,62 +3,74 @@ package experiment
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/starling-fl/starling/aggregation"
-	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/models"
 )
 
-// usesMixer reports whether the defence takes the place of weighted means.
-func usesMixer(c *config.Config) bool {
-	return c.Algorithm.Defense != "none" && c.Algorithm.Defense != "guard"
-}
-
-// exchangesScores reports whether servers send each other losses and centralities.
-func (p *Plan) exchangesScores() bool {
+// checkAlgorithm builds the algorithm and its rule, and checks what it needs.
+func (p *Plan) checkAlgorithm() (err error) {
 	c := p.Config
-	rule, _ := p.registry.rules.build(c.Algorithm.Name, c, c.Algorithm.Options) // nil for a federated wiring
-	_, scores := rule.(aggregation.Scorer)
-	return scores && !usesMixer(c)
-}
-
-func (p *Plan) checkRules() error {
-	c, a := p.Config, p.Config.Algorithm
-	var problems []error
-	if a.Gossip() {
-		_, err := p.registry.rules.build(a.Name, c, a.Options)
-		problems = append(problems, err)
-	} else if a.Defense == "guard" {
-		problems = append(problems, fmt.Errorf("algorithm.defense: guard needs neighbours, and %s has none; choose median, trimmed-mean or krum", a.Name))
+	if p.algorithm, err = p.registry.algorithm(c); err != nil {
+		return err
 	}
-	if a.Name == "hfl" && c.Servers > 0 && a.Groups > c.Servers {
-		return errors.Join(append(problems, fmt.Errorf("algorithm.groups: %d groups need as many servers, and there are %d", a.Groups, c.Servers))...)
-	}
-	if usesMixer(c) {
-		mixer, err := p.registry.mixers.build(a.Defense, c, a.DefenseOptions)
-		problems = append(problems, err)
-		if quorum, ok := mixer.(interface{ MinPeers() int }); ok {
-			if have, who := p.fewestPeers(); have > 0 && have < quorum.MinPeers() {
-				problems = append(problems, fmt.Errorf("algorithm.defense: %s needs %d models to mix, but %s has only %d", a.Defense, quorum.MinPeers(), who, have))
+	problems := []error{c.CheckGroups(), p.checkNeeds(p.algorithm.Needs), checkMeasures(c.Algorithm.Name, p.algorithm.Measures)}
+	if p.algorithm.Rule != nil {
+		problems = append(problems, protect("algorithm.name", c.Algorithm.Name, func() error {
+			rule, err := p.algorithm.Rule()
+			if err != nil {
+				return err
 			}
-		}
+			p.noteUnsaved("rule", c.Algorithm.Name, rule)
+			return checkBuilt(rule)
+		}))
 	}
 	return errors.Join(problems...)
 }
 
+func checkMeasures(algorithm string, names []string) error {
+	for i, name := range names {
+		err := runfolder.CheckMeasure(name)
+		if slices.Contains(names[:i], name) {
+			err = fmt.Errorf("it lists the measure %q twice", name)
+		}
+		if err != nil {
+			return fmt.Errorf("algorithm.name: %s: %w", algorithm, err)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) checkDefense() error {
+	c, a := p.Config, p.Config.Algorithm
+	if a.Defense == "guard" && !a.Shape().Apart {
+		return fmt.Errorf("algorithm.defense: guard needs neighbours, and %s has none; choose median, trimmed-mean or krum", a.Name)
+	}
+	if !usesMixer(c) {
+		return nil
+	}
+	mixer, err := p.registry.mixer(c)
+	p.noteUnsaved("mixer", a.Defense, mixer)
+	if quorum, ok := mixer.(interface{ MinPeers() int }); ok {
+		if have, who := p.fewestPeers(); have > 0 && have < quorum.MinPeers() {
+			return fmt.Errorf("algorithm.defense: %s needs %d models to mix, but %s has only %d", a.Defense, quorum.MinPeers(), who, have)
+		}
+	}
+	return err
+}
+
 // fewestPeers finds the actor with the fewest models to mix; 0 if that is not known.
 func (p *Plan) fewestPeers() (count int, who string) {
-	c, a := p.Config, p.Config.Algorithm
+	c, shape := p.Config, p.Config.Algorithm.Shape()
 	switch {
 	case c.Servers == 0:
-	case a.Name == "hfl":
-		return c.Servers / a.Groups, "the smallest group"
-	case !a.Gossip():
+	case shape.Groups > 0:
+		return c.Servers / shape.Groups, "the smallest group"
+	case !shape.Apart:
 		return p.trainersPerRound(), "a round"
 	case p.Graph != nil:
 		fewest := 0
@@ -74,11 +86,13 @@ func (p *Plan) fewestPeers() (count int, who string) {
 
 // trainersPerRound counts the servers that train in a round when none is away.
 func (p *Plan) trainersPerRound() int {
-	if a := p.Config.Algorithm; a.Name == "fedavg" || a.Name == "afl" {
-		return stage.Chosen(a.Fraction, p.servers())
-	}
-	return p.servers()
+	return stage.Chosen(p.Config.Algorithm.Shape().Fraction, p.servers())
 }
+
+// exchangesScores reports whether servers send each other losses and centralities.
+func (p *Plan) exchangesScores() bool { return p.profile().scores && !usesMixer(p.Config) }
+
+func (p *Plan) profile() profile { return p.registry.profile(p.Config) }
 
 // checkServers checks the keys that name a server, now that the count is known.
 func (p *Plan) checkServers() error {
@@ -106,26 +120,19 @@ func (p *Plan) checkServers() error {
 	return errors.Join(problems...)
 }
 
-func (p *Plan) checkAdversary() error {
-	c := p.Config
-	names := slices.Sorted(maps.Keys(attacks(c)))
-	switch servers := adversaries(c); {
-	case len(servers) == 0:
-		return nil
-	case !slices.Contains(names, c.Adversary.Attack):
-		return unknownName("adversary.attack", c.Adversary.Attack, names)
-	case len(servers) == c.Servers:
+func (p *Plan) checkAdversary() (err error) {
+	if p.adversary, err = p.registry.adversary(p.Config); err != nil {
+		return err
+	}
+	if count := len(p.adversary.Servers); count > 0 && count == p.Config.Servers {
 		return errors.New("adversary.servers: at least one server must be honest")
 	}
-	return adversaryOf(c).Check()
+	return nil
 }
 
-// adversaries lists the servers that attack. Centralized training has none.
-func adversaries(c *config.Config) []int {
-	if c.Algorithm.Name == "centralized" {
-		return nil
-	}
-	return c.Adversary.Servers
+func (p *Plan) checkOptimizer() (err error) {
+	p.optimizer, err = p.registry.optimizer(p.Config)
+	return err
 }
 
 func (p *Plan) checkMemory() error {

@@ -36,13 +36,19 @@ func loadData(ctx context.Context, c *config.Config, env Env) (*data.Dataset, er
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	source := dataSource(c.Data)
-	key := fmt.Sprintf("%#v", source)
+	key := fmt.Sprintf("%#v %v", source, c.Data.Options)
 	for _, entry := range cache.recent {
 		if entry.source == key && (entry.err != nil || !entry.set.Seeded || entry.seed == c.Seed) {
 			return entry.set, entry.err
 		}
 	}
 	source.Progress = env.Log
+	if formats := env.Registry.formats; !formats.reserves(source.Name) {
+		var err error
+		if source.Read, err = formats.build(source.Name, c, c.Data.Options); err != nil {
+			return nil, err
+		}
+	}
 	set, err := data.Load(ctx, source, seed.Seed(c.Seed).Stream("split"))
 	if ctx.Err() == nil {
 		cache.recent = slices.Insert(cache.recent[:min(len(cache.recent), cachedSets-1)], 0, cachedData{key, c.Seed, set, err})

@@ -38,30 +38,30 @@ func (p *Plan) Estimate() Estimate {
 
 // Memory predicts the peak memory of the run's rounds, in bytes.
 func (p *Plan) Memory() uint64 {
-	c := p.Config
 	trainers := float64(p.trainersPerRound())
-	inUse := trainers
-	switch {
-	case c.Algorithm.Gossip(): // a trained model lives on until every neighbour has mixed it
+	inUse := trainers * p.profile().width
+	switch shape := p.Config.Algorithm.Shape(); {
+	case shape.Apart: // a trained model lives on until every neighbour has mixed it
 		inUse *= 1.3
-	case c.Algorithm.Name == "cfl":
+	case shape.Serial:
 		inUse = 1
 	}
 	workers := min(float64(runtime.GOMAXPROCS(0)), 3*trainers)
-	vectors := inUse + p.optimizerVectors() + 2*workers + 4
+	vectors := inUse + p.keptVectors() + 2*workers + 4
 	bytes := 4*float64(p.Model.Size())*vectors + workers*float64(p.cost().EngineBytes)
 	bytes += float64(p.servers())*actorBytes + trainers*playingBytes
 	bytes += float64(p.Data.Train.Bytes() + p.Data.Test.Bytes())
 	return uint64(min(programBytes+garbage*bytes, math.MaxInt64))
 }
 
-// optimizerVectors is the expected count that the servers hold at the end.
-func (p *Plan) optimizerVectors() float64 {
+// keptVectors is the expected count that the servers hold at the end, for their optimizers and the algorithm.
+func (p *Plan) keptVectors() float64 {
 	c, servers, trainers := p.Config, float64(p.servers()), float64(p.trainersPerRound())
-	if !c.Train.ResetOptimizer { // each server that was ever chosen keeps its own
-		trainers = servers * (1 - math.Pow(1-trainers/servers, float64(c.Rounds)))
+	everChosen := servers * (1 - math.Pow(1-trainers/servers, float64(c.Rounds)))
+	if !c.Train.ResetOptimizer {
+		trainers = everChosen
 	}
-	return trainers * float64(optimizer(c).Vectors())
+	return trainers*float64(p.optimizer.Vectors()) + everChosen*p.profile().stored
 }
 
 func (p *Plan) cost() models.Cost {

@@ -12,8 +12,9 @@ import (
 )
 
 // memory predicts one host's peak: that of a run of its servers alone, and the models that arrive.
-func (k *Kit) memory(model *models.Model, arrivals int) uint64 {
-	p := &Plan{Config: k.Config.Clone(), Model: model, Data: &data.Dataset{Train: k.Train, Test: k.Test}}
+func (k *Kit) memory(r *Registry, model *models.Model, arrivals int) uint64 {
+	p := &Plan{Config: k.Config.Clone(), Model: model, Data: &data.Dataset{Train: k.Train, Test: k.Test}, registry: r}
+	p.optimizer, _ = r.optimizer(k.Config) // Assemble has checked it
 	p.Shards = slices.DeleteFunc(slices.Clone(k.Shards), func(shard []int32) bool { return shard == nil })
 	arriving := uint64(garbage * 4 * float64(model.Size()) * float64(arrivals))
 	if p.Config.Servers = len(p.Shards); len(p.Shards) == 0 {
@@ -22,9 +23,9 @@ func (k *Kit) memory(model *models.Model, arrivals int) uint64 {
 	return p.Memory() + arriving
 }
 
-// stateBytes is about the size of the largest message: a server's model and optimizer.
+// stateBytes is about the size of the largest message: all that a server keeps.
 func (p *Plan) stateBytes() float64 {
-	return 4 * float64(p.Model.Size()+optimizer(p.Config).Vectors()*p.Model.Trainable())
+	return 4 * (float64(p.Model.Size())*(1+p.profile().stored) + float64(p.optimizer.Vectors()*p.Model.Trainable()))
 }
 
 // checkStarter checks what a cluster asks of the process that starts it.
@@ -34,7 +35,7 @@ func (p *Plan) checkStarter(memory uint64) error {
 		return fmt.Errorf("cluster.workers: a model and its optimizer's state take %s, and a message holds at most %s; use a smaller model, or no cluster",
 			humanize.IBytes(uint64(bytes)), humanize.IBytes(cluster.MaxMessage))
 	}
-	if need := uint64(programBytes + garbage*4*float64(p.Model.Size())*float64(p.servers())); p.Config.Algorithm.Gossip() && need > memory {
+	if need := uint64(programBytes + garbage*4*float64(p.Model.Size())*float64(p.servers())); p.Config.Algorithm.Shape().Apart && need > memory {
 		return fmt.Errorf("servers: measuring their consensus needs about %s of memory where the run is started, and this machine has %s; start it from a larger one",
 			humanize.Bytes(need), humanize.Bytes(memory))
 	}

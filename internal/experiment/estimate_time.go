@@ -25,18 +25,21 @@ const (
 func (p *Plan) time(cores float64) time.Duration {
 	c, speed := p.Config, p.speed()
 	trainers, size := float64(p.trainersPerRound()), float64(p.Model.Size())
-	trainings := trainers * float64(c.Algorithm.GroupRounds)
-	round := trainings * float64(p.meanShard()*c.Train.LocalEpochs) * speed.train
-	messages, holders := 2*trainings, 1.0
+	work, shape := p.profile(), c.Algorithm.Shape()
+	round := trainers * work.trainings * float64(samplesTrained(c.Train, p.meanShard(), 0)) * speed.train
+	messages, holders := trainers*work.messages, 1.0
+	if shape.Apart {
+		holders = trainers
+	}
 	if p.Graph != nil {
 		heard := trainers + 2*float64(len(p.Graph.Edges()))
-		messages, holders = heard*float64(c.Algorithm.ConsensusSteps), trainers
+		messages = heard * work.messages / 2
 		if p.exchangesScores() {
 			round += heard * (float64(p.lossSamples())*speed.loss + 2*messageSeconds)
 		}
 	}
-	round += messages * (size*valueSeconds + messageSeconds)
-	if c.Algorithm.Name != "cfl" {
+	round += messages * (work.width*size*valueSeconds + messageSeconds)
+	if !shape.Serial {
 		round /= min(cores, trainers)
 	}
 	oneTest := float64(sampled(p.Data.Test.Len(), c.Eval.Samples)) * speed.test
@@ -46,13 +49,13 @@ func (p *Plan) time(cores float64) time.Duration {
 		saves = math.Ceil(float64(c.Rounds) / float64(c.Checkpoint.Every))
 	}
 	seconds := float64(c.Rounds)*round + math.Ceil(float64(c.Rounds)/float64(c.Eval.Every))*test + oneTest
-	seconds += saves * ((holders+p.optimizerVectors())*size*savedValueSeconds + float64(p.servers())*actorSeconds)
+	seconds += saves * ((holders+p.keptVectors())*size*savedValueSeconds + float64(p.servers())*actorSeconds)
 	seconds += startAndReportSeconds + float64(p.Data.Train.Bytes()+p.Data.Test.Bytes())*dataByteSeconds
 	return time.Duration(min(seconds, 1e9) * float64(time.Second))
 }
 
 func (p *Plan) meanShard() int   { return max(1, (p.Data.Train.Len()-p.UnusedSamples)/p.servers()) }
-func (p *Plan) lossSamples() int { return sampled(p.meanShard(), p.Config.Algorithm.LossSamples) }
+func (p *Plan) lossSamples() int { return sampled(p.meanShard(), p.algorithm.LossSamples) }
 
 // speed is the seconds that one core takes for a sample.
 type speed struct{ train, loss, test float64 }
@@ -83,7 +86,7 @@ func (p *Plan) speed() speed {
 	measured := speed{loss: timeEach(loss, evaluate), test: timeEach(test, evaluate)}
 	measured.train = timeEach(train, func(samples []int32) {
 		_, _ = engine.Train(context.Background(), params, state, models.Training{
-			Set: p.Data.Train, Indices: samples, Epochs: 1, BatchSize: c.Train.BatchSize, Rate: 1e-4, Optimizer: optimizer(c), Rand: rng,
+			Set: p.Data.Train, Indices: samples, Epochs: 1, BatchSize: c.Train.BatchSize, Rate: 1e-4, Optimizer: p.optimizer, Rand: rng,
 		})
 	})
 	measuredSpeeds.Store(key, measured)

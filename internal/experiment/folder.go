@@ -15,7 +15,10 @@ func (p *Plan) Create(dir, name string) (*runfolder.Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns := runfolder.Columns{Virtual: p.Config.Network.Enabled(), Validation: p.Data.Validation != nil}
+	columns := runfolder.Columns{
+		Virtual: p.Config.Network.Enabled(), Validation: p.Data.Validation != nil,
+		Measures: p.algorithm.Measures, ServerMeasures: p.algorithm.Measures,
+	}
 	return runfolder.Create(dir, name, text, p.setup(), columns)
 }
 
@@ -25,6 +28,7 @@ func (p *Plan) setup() runfolder.Setup {
 		Algorithm: c.Algorithm.Name, Model: c.Model.Name, DataDigest: p.Data.Digest, InputsDigest: p.inputsDigest(),
 		Servers: p.servers(), Parameters: p.Model.Trainable(), Classes: train.Classes(),
 		Adversaries: adversaries(c), UnusedSamples: p.UnusedSamples, Notes: p.Notes,
+		Colour: p.algorithm.Colour, FixedWeights: p.algorithm.FixedWeights,
 	}
 	for _, shard := range p.kit().Shards[:listed] {
 		counts := make([]int, len(s.Classes))

@@ -25,12 +25,12 @@ func prepare(file string, registry *experiment.Registry, sets ...string) (*exper
 	if file == "" {
 		sets = append(append([]string{}, small...), sets...)
 	}
-	c, err := config.Load(file, sets)
-	if err != nil {
-		return nil, err
-	}
 	if registry == nil {
 		registry = experiment.NewRegistry()
+	}
+	c, err := config.Load(file, sets, experiment.Methods(registry))
+	if err != nil {
+		return nil, err
 	}
 	return experiment.Prepare(context.Background(), c, experiment.Env{Registry: registry})
 }

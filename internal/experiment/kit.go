@@ -34,7 +34,7 @@ type Kit struct {
 func (p *Plan) kit() *Kit {
 	c := p.Config
 	k := &Kit{Config: c, Shards: p.Shards, Train: p.Data.Train, Test: p.Data.Test, Validation: p.Data.Validation, Weights: p.weights}
-	if c.Algorithm.Name == "centralized" {
+	if c.Algorithm.Shape().Pooled {
 		k.Shards = [][]int32{slices.Concat(p.Shards...)}
 	}
 	for _, shard := range k.Shards {
@@ -55,53 +55,32 @@ func (p *Plan) kit() *Kit {
 // Assemble gives the experiment that the kit's actors share.
 func (k *Kit) Assemble(r *Registry, model *models.Model) (*actors.Experiment, error) {
 	c, a := k.Config, k.Config.Algorithm
-	wiring, err := k.wiring(r)
+	algorithm, err := r.algorithm(c)
 	if err != nil {
 		return nil, err
 	}
-	adversary := adversaryOf(c)
-	poisoned, err := adversary.Poison(k.Train, k.Shards)
+	work, err := newWorkload(k, r, algorithm)
 	if err != nil {
 		return nil, err
 	}
-	work := newWorkload(k, adversary, poisoned)
 	e := &actors.Experiment{
-		Seed: seed.Seed(c.Seed), Wiring: wiring, Shards: k.ShardSizes, Epochs: c.Train.LocalEpochs,
-		Size: model.Size(), Trainable: model.Trainable(), Init: k.firstWeights(model),
-		ResetOptimizer: c.Train.ResetOptimizer, Uniform: a.Weighting == "uniform",
-		Network: network(c, len(k.ShardSizes)), Intercept: adversary.Intercept,
+		Seed: seed.Seed(c.Seed), Shards: k.ShardSizes, Size: model.Size(), Trainable: model.Trainable(), Init: k.firstWeights(model),
+		Samples:        func(server, earlier int) int { return samplesTrained(c.Train, k.ShardSizes[server], earlier) },
+		ResetOptimizer: c.Train.ResetOptimizer, Network: network(c, len(k.ShardSizes)), Intercept: work.adversary.Intercept,
 		NewWorker: func() (stage.Worker, error) { return newWorker(work, model) }, TestParts: len(work.parts),
+		Trusted: !r.own[a.Name] || a.IsRule(),
 	}
-	e.Rule = stage.Named[aggregation.Weigher]{Name: a.Name, New: func() (aggregation.Weigher, error) {
-		return r.rules.build(a.Name, c, a.Options)
-	}}
+	e.Use(a.Name, algorithm)
 	if usesMixer(c) {
-		e.Mixer = stage.Named[aggregation.Mixer]{Name: a.Defense, New: func() (aggregation.Mixer, error) {
-			return r.mixers.build(a.Defense, c, a.DefenseOptions)
-		}}
+		e.Mixer = stage.Named[aggregation.Mixer]{Name: a.Defense, New: func() (aggregation.Mixer, error) { return r.mixer(c) }}
 	}
 	if a.Defense == "guard" {
 		e.Guard = &aggregation.Guard{Tolerance: a.Tolerance, Credit: a.Credit}
 	}
-	return e, nil
-}
-
-func (k *Kit) wiring(r *Registry) (actors.Wiring, error) {
-	switch a := k.Config.Algorithm; a.Name {
-	case "fedavg":
-		return actors.FedAvg(a.Fraction), nil
-	case "hfl":
-		return actors.HFL(a.Groups, a.GroupRounds), nil
-	case "afl":
-		return actors.AFL(a.Fraction), nil
-	case "cfl":
-		return actors.CFL(a.Order == "shuffled", a.MergeRate), nil
-	case "centralized":
-		return actors.Centralized(), nil
-	default:
-		graphs, err := k.graphs(r)
-		return actors.Gossip(graphs, a.ConsensusSteps), err
+	if a.Shape().Graph {
+		e.Graph, err = k.graphs(r)
 	}
+	return e, err
 }
 
 func (k *Kit) graphs(r *Registry) (func(round int) (*topology.Graph, error), error) {

@@ -5,13 +5,14 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
-const oracleTolerance = 2e-4
+const oracleTolerance = 1e-4
 
 type oracleRound struct {
 	TestLoss       float64     `json:"test_loss"`
@@ -20,7 +21,12 @@ type oracleRound struct {
 }
 
 func TestRunsAgreeWithPyTorch(t *testing.T) {
-	for _, name := range []string{"dynaweight", "dynaweight-sgd", "metropolis", "simple", "fedavg", "hfl", "afl", "cfl", "centralized"} {
+	cases, _ := filepath.Glob(filepath.Join(oracleDir, "*.yaml"))
+	if len(cases) == 0 {
+		t.Fatal("there are no cases")
+	}
+	for _, file := range cases {
+		name := strings.TrimSuffix(filepath.Base(file), ".yaml")
 		t.Run(name, func(t *testing.T) {
 			text, err := os.ReadFile(filepath.Join(oracleDir, name+".expected.json"))
 			if err != nil {

@@ -25,11 +25,11 @@ func (r *run) isHonest(id int) bool {
 	return !attacks
 }
 
-// counted lists the holders that a round's figures cover. Under gossip these
+// counted lists the holders that a round's figures cover. With no global model, these
 // are the honest servers that are present or, if none is, all honest ones.
 func (r *run) counted(round int) []int {
 	holders := r.exp.Holders(round)
-	if !r.Config.Algorithm.Gossip() {
+	if !r.Config.Algorithm.Shape().Apart {
 		return holders
 	}
 	honest := slices.DeleteFunc(holders, func(id int) bool { return !r.isHonest(id) })

@@ -13,7 +13,9 @@ import (
 	"os"
 	"slices"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/adversary"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/models"
@@ -36,7 +38,7 @@ type Plan struct {
 	Data   *data.Dataset
 	// Shards holds each server's indices into Data.Train.
 	Shards [][]int32
-	// Graph is that of round 1, and nil unless the algorithm gossips.
+	// Graph is that of round 1, and nil unless the algorithm uses one.
 	Graph         *topology.Graph
 	Model         *models.Model
 	UnusedSamples int
@@ -45,7 +47,12 @@ type Plan struct {
 
 	registry *Registry
 	// weights are the first ones, if a file gives them.
-	weights []float32
+	weights   []float32
+	algorithm actors.Algorithm
+	adversary adversary.Adversary
+	optimizer models.Optimizer
+	// unsaved holds the warnings for a run that goes on from a checkpoint.
+	unsaved []string
 }
 
 // Prepare loads and checks all that c needs, and writes nothing. It lists every
@@ -61,7 +68,7 @@ func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
 	if p.Data == nil { // these are read against the data, so only their absence can be told
 		problems = append(problems, checkExists("partition.path", c.Partition.Path), checkExists("model.weights", c.Model.Weights))
 	}
-	problems = append(problems, p.checkRules(), p.checkServers(), p.checkAdversary())
+	problems = append(problems, p.checkAlgorithm(), p.checkDefense(), p.checkOptimizer(), p.checkServers(), p.checkAdversary())
 	if err := config.Invalid(problems...); err != nil {
 		return nil, err
 	}
@@ -81,7 +88,7 @@ func checkExists(key, path string) error {
 
 func (p *Plan) readGraph() (err error) {
 	c := p.Config
-	if !c.Algorithm.Gossip() || c.Topology.Name != "file" || c.Topology.Path == "" {
+	if !c.Algorithm.Shape().Graph || c.Topology.Name != "file" || c.Topology.Path == "" {
 		return nil
 	}
 	if p.Graph, err = topology.ReadFile(c.Topology.Path); err != nil {
@@ -132,7 +139,7 @@ func (p *Plan) deal() error {
 
 func (p *Plan) drawGraph() error {
 	c := p.Config
-	if !c.Algorithm.Gossip() || c.Topology.Name == "file" {
+	if !c.Algorithm.Shape().Graph || c.Topology.Name == "file" {
 		return nil
 	}
 	draw, err := graphSource(c, p.registry)
@@ -166,17 +173,14 @@ func graphSource(c *config.Config, r *Registry) (func(round int) (*topology.Grap
 	}, err
 }
 
-func (p *Plan) buildModel() error {
+func (p *Plan) buildModel() (err error) {
 	c := p.Config
-	network, err := Network(p.registry, c)
-	if err != nil || p.Data == nil {
+	if p.Data == nil {
+		_, err = p.registry.model(c, nil)
 		return err
 	}
 	train := p.Data.Train
-	err = protect("model.name", c.Model.Name, func() (err error) {
-		p.Model, err = models.New(network, train.Shape(), len(train.Classes()))
-		return err
-	})
+	p.Model, err = p.registry.model(c, train)
 	if err == nil && c.Model.Weights != "" {
 		if p.weights, err = p.Model.Load(c.Model.Weights); err != nil {
 			err = fmt.Errorf("model.weights: %w", err)
@@ -203,18 +207,18 @@ func (p *Plan) notes() []string {
 	if s := c.Train.Schedule; s.Name == "hold-exponential" && s.Hold >= s.Until {
 		note("train.schedule holds the rate for %d rounds and ends at round %d, so it has no exponential fall", s.Hold, s.Until)
 	}
-	if s := c.Train.Schedule; (s.Name == "linear" || s.Name == "hold-exponential") && s.Until < c.Rounds {
+	if s := c.Train.Schedule; s.Until > 0 && s.Until < c.Rounds {
 		note("train.schedule ends at round %d, so the learning rate stays at %v from there to round %d", s.Until, s.Final, c.Rounds)
 	}
 	if p.listedServers() < p.servers() {
 		note("only the first %d servers get rows in servers.csv and weights.csv; output.servers: 0 lifts the cap", p.listedServers())
 	}
-	if c.Algorithm.Gossip() && usesMixer(c) {
+	if p.algorithm.Rule != nil && usesMixer(c) {
 		note("the defence %s mixes without weights, so %s's weights are not used", c.Algorithm.Defense, c.Algorithm.Name)
 	}
 	if len(c.Adversary.Servers) > 0 && len(adversaries(c)) == 0 {
 		note("centralized training has no adversaries")
-	} else if adversaryOf(c).LiesAboutScores() && !p.exchangesScores() {
+	} else if p.adversary.LiesAboutScores() && !p.exchangesScores() {
 		note("this run exchanges no losses or centralities, so %s has none to falsify", c.Adversary.Attack)
 	}
 	if c.Model.Weights != "" && c.Model.Init == "independent" {
@@ -239,7 +243,7 @@ func (p *Plan) unheldClasses() int {
 
 // servers counts the Server actors: centralized training has one.
 func (p *Plan) servers() int {
-	if p.Config.Algorithm.Name == "centralized" {
+	if p.Config.Algorithm.Shape().Pooled {
 		return 1
 	}
 	return p.Config.Servers

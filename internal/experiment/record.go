@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ type progress struct {
 	TestAccuracy       figure            `json:"test_accuracy"`
 	ValidationAccuracy figure            `json:"validation_accuracy"`
 	Target             *runfolder.Target `json:"target"`
+	// Measures has the last round's.
+	Measures map[string]figure `json:"measures,omitempty"`
 }
 
 // totals are those of a run, where Seconds is wall time, or of one server,
@@ -115,9 +118,11 @@ func (r *run) record(round int, reports []*wire.Report, tested *outcome) runfold
 	row.Seconds, row.VirtualSeconds = figure(p.Seconds), r.virtual(p.Clock)
 	row.ComputeSeconds = figure(p.Compute["train"] + p.Compute["loss"] + p.Compute["mix"])
 	r.addServerRows(&row, reports)
+	r.addMeasures(&row, reports)
 	if tested != nil {
 		r.addTest(&row, tested)
 	}
+	p.Measures = maps.Clone(row.Measures)
 	return row
 }
 
@@ -158,6 +163,33 @@ func (r *run) addServerRows(row *runfolder.Round, reports []*wire.Report) {
 	}
 }
 
+// addMeasures gives each of the algorithm's measures by server, and as the mean over the honest actors that have it.
+func (r *run) addMeasures(row *runfolder.Round, reports []*wire.Report) {
+	for _, name := range r.algorithm.Measures {
+		var values []float64
+		for _, report := range reports {
+			id := int(report.GetActor())
+			value, recorded := report.GetMeasures()[name]
+			if recorded && r.isHonest(id) {
+				values = append(values, value)
+			}
+			if recorded && id < len(row.Servers) {
+				setMeasure(&row.Servers[id].Measures, name, value)
+			}
+		}
+		if values != nil {
+			setMeasure(&row.Measures, name, stat.Mean(values, nil))
+		}
+	}
+}
+
+func setMeasure(measures *map[string]figure, name string, value float64) {
+	if *measures == nil {
+		*measures = map[string]figure{}
+	}
+	(*measures)[name] = figure(value)
+}
+
 func (r *run) addTest(row *runfolder.Round, o *outcome) {
 	p := &r.progress
 	row.TestLoss, row.TestAccuracy = figure(o.test.Loss()), figure(o.test.Accuracy())
@@ -166,7 +198,7 @@ func (r *run) addTest(row *runfolder.Round, o *outcome) {
 	for _, model := range o.counted {
 		p.Compute["test"] += model.GetSeconds()
 	}
-	if r.Config.Algorithm.Gossip() {
+	if r.Config.Algorithm.Shape().Apart {
 		row.ConsensusError = figure(o.consensus.Error)
 		for i, model := range o.counted {
 			if int(model.GetActor()) >= len(row.Servers) {

@@ -1,34 +1,63 @@
 package experiment
 
 import (
-	"encoding"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/algorithms"
+	"github.com/starling-fl/starling/attack"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/config"
-	"github.com/starling-fl/starling/internal/phrase"
 	"github.com/starling-fl/starling/models"
 	"github.com/starling-fl/starling/topology"
 )
 
 // A Registry holds what a config can name. Add to it before any run uses it.
 type Registry struct {
+	methods config.Methods
+	// own marks the methods that the program has added.
+	own map[string]bool
+	// profiles holds what is known of each algorithm's rounds; see profile.go.
+	profiles *sync.Map
+
 	rules      catalog[aggregation.Weigher]
 	mixers     catalog[aggregation.Mixer]
 	graphs     catalog[topology.Generator]
 	partitions catalog[data.Partition]
 	networks   catalog[models.Network]
+	attacks    catalog[attack.Attack]
+	optimizers catalog[models.Stepper]
+	losses     catalog[models.Loss]
+	formats    catalog[data.Reader]
+}
+
+// AddAlgorithm adds an algorithm for algorithm.name. The method's fields become
+// keys of the algorithm section; one that is zero here takes its default tag.
+//
+// Like the other Add methods, it panics if the name is taken. But a program's
+// algorithm or rule replaces a built-in one that the first release did not have,
+// so that no new baseline breaks a program.
+func (r *Registry) AddAlgorithm(name string, method actors.Method) {
+	name = strings.ToLower(name) // as configs are read
+	reserved := func(e algorithms.Entry) bool { return e.Name == name && e.Reserved }
+	if r.methods == nil || r.own[name] || slices.ContainsFunc(algorithms.BuiltIn(), reserved) {
+		refuseName(name)
+	}
+	method, err := config.WithDefaults(method)
+	if err != nil {
+		panic(fmt.Sprintf("starling: algorithm %q: %v", name, err))
+	}
+	r.methods[name], r.own[name] = method, true
 }
 
 // AddRule adds a gossip rule for algorithm.name. build is called once for each
-// server, so the rule may keep state. Like the other Add methods, it panics if
-// the name is taken.
+// server, so the rule may keep state.
 func (r *Registry) AddRule(name string, build func(Settings) (aggregation.Weigher, error)) {
+	r.AddAlgorithm(name, algorithms.Gossip{})
 	r.rules.add(name, build)
 }
 
@@ -53,6 +82,29 @@ func (r *Registry) AddModel(name string, build func(Settings) (models.Network, e
 	r.networks.add(name, build)
 }
 
+// AddAttack adds an attack for adversary.attack.
+func (r *Registry) AddAttack(name string, build func(Settings) (attack.Attack, error)) {
+	r.attacks.add(name, build)
+}
+
+// AddOptimizer adds an optimizer for train.optimizer.
+func (r *Registry) AddOptimizer(name string, build func(Settings) (models.Stepper, error)) {
+	r.optimizers.add(name, build)
+}
+
+// AddLoss adds a loss for train.loss.
+func (r *Registry) AddLoss(name string, build func(Settings) (models.Loss, error)) {
+	r.losses.add(name, build)
+}
+
+// AddFormat adds a data format for data.name.
+func (r *Registry) AddFormat(name string, build func(Settings) (data.Reader, error)) {
+	r.formats.add(name, build)
+}
+
+// Methods gives the algorithms in r, which a config is read against.
+func Methods(r *Registry) config.Methods { return r.methods }
+
 // Network builds the network that c names.
 func Network(r *Registry, c *config.Config) (models.Network, error) {
 	return r.networks.build(c.Model.Name, c, c.Model.Options)
@@ -63,7 +115,15 @@ func ModelNames(r *Registry) []string { return r.networks.names() }
 
 // Names lists everything in r as "key name", so that two programs can be compared.
 func Names(r *Registry) []string {
-	return slices.Concat(r.rules.listed(), r.mixers.listed(), r.graphs.listed(), r.partitions.listed(), r.networks.listed())
+	var methods []string
+	for _, name := range r.methods.Names() {
+		if _, isBuiltIn := config.BuiltIn()[name]; isBuiltIn && r.own[name] {
+			name += " (not the built-in one)"
+		}
+		methods = append(methods, "algorithm.name "+name)
+	}
+	return slices.Concat(methods, r.mixers.listed(), r.graphs.listed(), r.partitions.listed(), r.networks.listed(),
+		r.attacks.listed(), r.optimizers.listed(), r.losses.listed(), r.formats.listed())
 }
 
 // Settings gives a registered constructor its part of the config.
@@ -80,89 +140,4 @@ type Settings struct {
 func (s Settings) Decode(into any) error {
 	*s.decoded = true
 	return s.options.Decode(into)
-}
-
-// A catalog holds the constructors for one config key.
-type catalog[T any] struct {
-	key, optionsKey string
-	// reserved names are valid for the key, but are not built from the catalog.
-	reserved []string
-	builders map[string]func(Settings) (T, error)
-}
-
-func (c *catalog[T]) add(name string, build func(Settings) (T, error)) {
-	name = strings.ToLower(name) // as configs are read
-	if slices.Contains(c.names(), name) || c.key == "" {
-		panic(fmt.Sprintf("starling: %q is registered already, or the registry is not from NewRegistry", name))
-	}
-	if c.builders == nil {
-		c.builders = map[string]func(Settings) (T, error){}
-	}
-	c.builders[name] = build
-}
-
-func (c *catalog[T]) names() []string {
-	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(c.reserved), maps.Keys(c.builders))))
-}
-
-func (c *catalog[T]) listed() []string {
-	names := c.names()
-	for i, name := range names {
-		names[i] = c.key + " " + name
-	}
-	return names
-}
-
-func (c *catalog[T]) build(name string, from *config.Config, options config.Options) (built T, err error) {
-	build, known := c.builders[name]
-	if !known {
-		return built, unknownName(c.key, name, c.names())
-	}
-	decoded := false
-	err = protect(c.key, name, func() (err error) {
-		if built, err = build(Settings{from, options, &decoded}); err != nil {
-			return err
-		}
-		return checkBuilt(built)
-	})
-	if err == nil && !decoded && options.Len() > 0 {
-		err = fmt.Errorf("%s: %s takes no options", c.optionsKey, name)
-	}
-	return built, err
-}
-
-// checkBuilt refuses what would go wrong in silence: a nil mixer is no defence,
-// and state that can only be saved, or only restored, is lost by a resume.
-func checkBuilt(built any) error {
-	if built == nil {
-		return errors.New("its constructor returned nil")
-	}
-	_, saves := built.(encoding.BinaryMarshaler)
-	if _, restores := built.(encoding.BinaryUnmarshaler); saves != restores {
-		return fmt.Errorf("%T has only one of MarshalBinary and UnmarshalBinary; add the other, or return a pointer", built)
-	}
-	return nil
-}
-
-func unknownName(key, name string, known []string) error {
-	if near := config.Nearest(name, known); near != "" {
-		return fmt.Errorf("%s: %q is unknown; did you mean %s?", key, name, near)
-	}
-	return fmt.Errorf("%s: %q is unknown; choose from %s", key, name, strings.Join(known, ", "))
-}
-
-// protect runs code that a user may have written. It turns a panic into an
-// error, and makes sure that an error names a key of the section.
-func protect(key, name string, call func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: %s panicked: %s", key, name, phrase.Panic(cause))
-		}
-	}()
-	err = call()
-	section, _, _ := strings.Cut(key, ".")
-	if err != nil && !strings.Contains(err.Error(), section+".") && !strings.HasPrefix(err.Error(), "servers:") {
-		return fmt.Errorf("%s: %s: %w", key, name, err)
-	}
-	return err
 }

@@ -133,6 +133,7 @@ func (r *run) attempt(ctx context.Context, from *runfolder.Checkpoint) (*outcome
 		return nil, err
 	}
 	defer r.monitor.Stop()
+	r.monitor.OnNotice = func(text string) { r.note("%s", text) }
 	defer r.watchHealth()()
 	if err := r.restore(hosts.ctx, from); err != nil {
 		return nil, err

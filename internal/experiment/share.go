@@ -15,7 +15,6 @@ import (
 	"github.com/starling-fl/starling/internal/cluster"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/wire"
-	"github.com/starling-fl/starling/models"
 	"github.com/starling-fl/starling/topology"
 )
 
@@ -69,15 +68,11 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 // assembleShare is a worker's side of shares. It never prepares a plan, which is
 // the only step that opens the paths in a config.
 func assembleShare(r *Registry, share cluster.Share, homes []int, index int, memory uint64) (*actors.Experiment, error) {
-	k, err := readShare(share, homes, index)
+	k, err := readShare(r, share, homes, index)
 	if err != nil {
 		return nil, err
 	}
-	network, err := Network(r, k.Config)
-	if err != nil {
-		return nil, err
-	}
-	model, err := models.New(network, k.Train.Shape(), len(k.Train.Classes()))
+	model, err := r.model(k.Config, k.Train)
 	if err != nil {
 		return nil, err
 	}
@@ -91,14 +86,14 @@ func assembleShare(r *Registry, share cluster.Share, homes []int, index int, mem
 	if len(homes) != exp.Actors() {
 		return nil, fmt.Errorf("the placement has %d actors, and the run %d", len(homes), exp.Actors())
 	}
-	if need := k.memory(model, exp.Arrivals(homes, max(index, slices.Max(homes))+1)[index]); need > memory {
+	if need := k.memory(r, model, exp.Arrivals(homes, max(index, slices.Max(homes))+1)[index]); need > memory {
 		return nil, fmt.Errorf("its part needs about %s of memory and it has %s; add workers, or use fewer servers or a smaller model or batch",
 			humanize.Bytes(need), humanize.Bytes(memory))
 	}
 	return exp, nil
 }
 
-func readShare(share cluster.Share, homes []int, index int) (k *Kit, err error) {
+func readShare(r *Registry, share cluster.Share, homes []int, index int) (k *Kit, err error) {
 	if len(share.Sets) < 2 {
 		return nil, errors.New("it was sent no test set")
 	}
@@ -111,7 +106,7 @@ func readShare(share cluster.Share, homes []int, index int) (k *Kit, err error) 
 			return nil, errors.New("its sets differ in shape or classes")
 		}
 	}
-	if k.Config, err = config.Parse(share.Kit.GetConfig(), "the run's config", nil); err != nil {
+	if k.Config, err = config.Parse(share.Kit.GetConfig(), "the run's config", nil, r.methods); err != nil {
 		return nil, err
 	}
 	if err := k.readShards(share.Kit, homes, index); err != nil {

@@ -21,7 +21,7 @@ func firstShare(t *testing.T) (*Kit, cluster.Share) {
 	c, err1 := config.Load("", []string{
 		"servers=3", "data={name: csv, path: absent.csv}", "model.weights=absent.safetensors",
 		"topology={name: file, path: absent.edges}", "partition={name: file, path: absent.json}", "cluster.tls=secret",
-	})
+	}, nil)
 	set, err2 := data.NewTable(data.Shape{Height: 1, Width: 1, Channels: 1}, strings.Split("abcdef", ""), []float32{0, 1, 2, 3, 4, 5}, indices(0, 6))
 	graph, err3 := topology.Line(3, 1, nil)
 	if err := config.Invalid(err1, err2, err3); err != nil {
@@ -37,7 +37,7 @@ func firstShare(t *testing.T) (*Kit, cluster.Share) {
 
 func TestAShareHasOnlyItsServersSamplesAndNeedsNoFile(t *testing.T) {
 	_, share := firstShare(t)
-	k, err := readShare(share, shareHomes, 0)
+	k, err := readShare(NewRegistry(), share, shareHomes, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

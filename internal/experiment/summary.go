@@ -37,6 +37,7 @@ func (r *run) sumUp(ctx context.Context, s *runfolder.Summary, err error) {
 	}
 	if s.Status != runfolder.StatusDiverged { // an earlier score would pass for the run's
 		s.TestLoss, s.TestAccuracy, s.ValidationAccuracy = p.TestLoss, p.TestAccuracy, p.ValidationAccuracy
+		s.Measures = p.Measures
 	}
 	s.Seconds, s.BuildSeconds, s.VirtualSeconds = figure(p.Seconds), figure(p.BuildSeconds), r.virtual(p.Clock)
 	s.ComputeSeconds, s.SamplesTrained, s.MessagesSent, s.BytesSent = p.Compute, p.Samples, p.Messages, p.Bytes

@@ -2,10 +2,12 @@ package experiment
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/adversary"
 	"github.com/starling-fl/starling/internal/config"
@@ -22,7 +24,9 @@ const partSamples = 1000
 // workload is what the workers of one host share.
 type workload struct {
 	*Kit
-	adversary adversary.Adversary
+	adversary   adversary.Adversary
+	optimizer   models.Optimizer
+	lossSamples int
 	// poisoned is what adversaries train on. They score models on the true labels.
 	poisoned *data.Set
 	parts    []testPart
@@ -33,8 +37,17 @@ type testPart struct {
 	indices    []int32
 }
 
-func newWorkload(k *Kit, a adversary.Adversary, poisoned *data.Set) *workload {
-	w := &workload{Kit: k, adversary: a, poisoned: poisoned}
+func newWorkload(k *Kit, r *Registry, algorithm actors.Algorithm) (w *workload, err error) {
+	w = &workload{Kit: k, lossSamples: algorithm.LossSamples}
+	if w.optimizer, err = r.optimizer(k.Config); err != nil {
+		return nil, err
+	}
+	if w.adversary, err = r.adversary(k.Config); err != nil {
+		return nil, err
+	}
+	if w.poisoned, err = w.adversary.Poison(k.Train, k.Shards); err != nil {
+		return nil, fmt.Errorf("adversary.attack: %w", err)
+	}
 	for part := range slices.Chunk(indices(0, k.Test.Len()), partSamples) {
 		w.parts = append(w.parts, testPart{false, part})
 	}
@@ -43,7 +56,7 @@ func newWorkload(k *Kit, a adversary.Adversary, poisoned *data.Set) *workload {
 			w.parts = append(w.parts, testPart{true, part})
 		}
 	}
-	return w
+	return w, nil
 }
 
 func (w *workload) samplesOf(server int) *data.Set {
@@ -66,22 +79,37 @@ func newWorker(w *workload, model *models.Model) (stage.Worker, error) {
 
 func (w worker) Close() { w.engine.Close() }
 
-func (w worker) Train(ctx context.Context, server, round, step int, params []float32, saved *wire.Optimizer) (*wire.Score, error) {
-	c, s := w.Config, w.Config.Train.Schedule
-	schedule := models.Schedule{Name: s.Name, Every: s.Every, Hold: s.Hold, Until: s.Until, Factor: s.Factor, Final: s.Final}
+func (w worker) Train(ctx context.Context, t stage.Training, params []float32, saved *wire.Optimizer) (stage.Effort, error) {
+	c, s, streams := w.Config.Train, w.Config.Train.Schedule, seed.Seed(w.Config.Seed)
+	schedule := models.Schedule{Name: s.Name, Every: s.Every, Hold: s.Hold, Until: s.Until, Factor: s.Factor, Final: s.Final, Warmup: s.Warmup}
+	training := models.Training{
+		Set: w.samplesOf(t.Server), Indices: w.Shards[t.Server], Epochs: c.LocalEpochs, BatchSize: c.BatchSize, InOrder: !c.Shuffle,
+		Steps: c.LocalSteps, FirstBatch: t.Earlier * c.LocalSteps,
+		Rate: schedule.Rate(c.LearningRate, t.Round), Optimizer: w.optimizer, ClipNorm: c.ClipNorm, Augment: data.Augment(w.Config.Data.Augment),
+		Correction: models.Correction{Anchor: t.Anchor, Shift: t.Shift, Mu: t.Mu, Gradient: t.Gradient},
+		Rand:       streams.Stream("train", t.Server, t.Round, t.Step),
+		Order:      func(epoch int) *rand.Rand { return streams.Stream("epoch", t.Server, epoch) },
+	}
 	state := models.OptimizerState{Steps: saved.GetSteps(), Moments: saved.GetMoments()}
-	score, err := w.engine.Train(ctx, params, &state, models.Training{
-		Set: w.samplesOf(server), Indices: w.Shards[server], Epochs: c.Train.LocalEpochs, BatchSize: c.Train.BatchSize,
-		Rate: schedule.Rate(c.Train.LearningRate, round), Optimizer: optimizer(c), Augment: data.Augment(c.Data.Augment),
-		Rand: seed.Seed(c.Seed).Stream("train", server, round, step),
-	})
+	score, err := w.engine.Train(ctx, params, &state, training)
+	effort := stage.Effort{Score: toWire(score), Steps: int(state.Steps - saved.GetSteps()), Rate: training.Rate, Momentum: c.Momentum}
 	saved.Steps, saved.Moments = state.Steps, state.Moments
-	return toWire(score), err
+	return effort, err
+}
+
+// samplesTrained counts those of one training on a shard, after so many earlier ones.
+func samplesTrained(t config.Train, shard, earlier int) int {
+	if t.LocalSteps == 0 {
+		return shard * t.LocalEpochs
+	}
+	batches := (shard + t.BatchSize - 1) / t.BatchSize
+	before := func(batch int) int { return batch/batches*shard + batch%batches*t.BatchSize }
+	return before((earlier+1)*t.LocalSteps) - before(earlier*t.LocalSteps)
 }
 
 func (w worker) Loss(ctx context.Context, server, round int, params []float32) (*wire.Score, error) {
 	shard := w.Shards[server]
-	if count := sampled(len(shard), w.Config.Algorithm.LossSamples); count < len(shard) {
+	if count := sampled(len(shard), w.lossSamples); count < len(shard) {
 		shard = subset(shard, count, seed.Seed(w.Config.Seed).Stream("loss", server, round))
 	}
 	score, err := w.engine.Evaluate(ctx, params, w.Kit.Train, shard, nil)
@@ -139,10 +167,6 @@ func crossEntropy(logits []float32, label int) float64 {
 
 func toWire(s models.Score) *wire.Score {
 	return &wire.Score{Samples: int64(s.Samples), Correct: int64(s.Correct), LossSum: s.LossSum}
-}
-
-func optimizer(c *config.Config) models.Optimizer {
-	return models.Optimizer{Name: c.Train.Optimizer, Momentum: c.Train.Momentum, WeightDecay: c.Train.WeightDecay}
 }
 
 // indices lists the numbers from first up to end, which it leaves out.

@@ -21,12 +21,12 @@ type Past struct {
 }
 
 // ReadPast reads a run folder and changes nothing.
-func ReadPast(dir string) (Past, error) {
+func ReadPast(dir string, methods config.Methods) (Past, error) {
 	run, err := runfolder.ReadOutline(dir)
 	if err != nil {
 		return Past{}, config.Invalid(err)
 	}
-	c, err := config.Parse(run.Config, filepath.Join(dir, runfolder.ConfigFile), nil)
+	c, err := config.Parse(run.Config, filepath.Join(dir, runfolder.ConfigFile), nil, methods)
 	return Past{c, run.Setup, run.Summary}, err
 }
 
@@ -78,7 +78,7 @@ func Resume(ctx context.Context, dir string, c *config.Config, env experiment.En
 }
 
 func (j *Job) adopt(ctx context.Context, c *config.Config, env experiment.Env) error {
-	past, err := ReadPast(j.Folder.Dir())
+	past, err := ReadPast(j.Folder.Dir(), experiment.Methods(env.Registry))
 	if err != nil {
 		return err
 	}

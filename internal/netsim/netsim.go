@@ -68,6 +68,15 @@ func (n *Network) Trip(m Message) Trip {
 	return trip
 }
 
+// Drops reports whether any message may be lost or late.
+func (n *Network) Drops() bool {
+	lossy := n.Deadline > 0 || n.Link.Loss > 0 || n.Upper.Loss > 0
+	for _, link := range n.Links {
+		lossy = lossy || link.Loss > 0
+	}
+	return lossy
+}
+
 func (n *Network) link(a, b int) Link {
 	if link, ok := n.Links[[2]int{min(a, b), max(a, b)}]; ok {
 		return link

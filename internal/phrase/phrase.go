@@ -5,6 +5,7 @@ package phrase
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 
@@ -26,14 +27,17 @@ func Fold(name string) string {
 	return strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), " "))
 }
 
-// Panic words a recovered panic with the file and line that raised it. It must
+// plumbing matches the functions that panic on behalf of their callers.
+var plumbing = regexp.MustCompile(`^(runtime\.|internal/runtime/|github\.com/gomlx/|github\.com/starling-fl/starling/(actors|vec)\.)`)
+
+// Panic words a recovered panic with the file and line that caused it. It must
 // be called from the deferred function, while those frames are on the stack.
 func Panic(cause any) string {
-	callers := make([]uintptr, 32)
+	callers := make([]uintptr, 64)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/runtime/") {
+		if frame, more = frames.Next(); !plumbing.MatchString(frame.Function) {
 			return fmt.Sprintf("%v (at %s:%d)", cause, filepath.Base(frame.File), frame.Line)
 		}
 	}

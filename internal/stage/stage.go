@@ -30,10 +30,28 @@ type Interceptor interface {
 	Rewrite(p *wire.Parcel) []*wire.Parcel
 }
 
+// Training says which of a server's trainings is meant, and how its steps are corrected.
+type Training struct {
+	Server, Round int
+	// Step tells it from the others of its round, and Earlier counts those of all rounds before it.
+	Step, Earlier int
+	// Each step adds Shift + Mu·(params − Anchor) to its gradient, and then calls Gradient.
+	Anchor, Shift []float32
+	Mu            float64
+	Gradient      func(gradient, params []float32)
+}
+
+// Effort is what a training did.
+type Effort struct {
+	Score          *wire.Score
+	Steps          int
+	Rate, Momentum float64
+}
+
 // A Worker does the arithmetic that needs data. The pool has one for each core.
 type Worker interface {
 	// Train changes params and state by one server's local training.
-	Train(ctx context.Context, server, round, step int, params []float32, state *wire.Optimizer) (*wire.Score, error)
+	Train(ctx context.Context, t Training, params []float32, state *wire.Optimizer) (Effort, error)
 	// Loss scores params on a server's shard.
 	Loss(ctx context.Context, server, round int, params []float32) (*wire.Score, error)
 	// Test scores params on one part of the test data.

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/starling-fl/starling/algorithms"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
@@ -157,7 +158,18 @@ func loadRun(dir string) (*Run, error) {
 		flatten(r.settings, "", root)
 	}
 	r.noteSettings()
+	addLook(&r.Setup)
 	return r, nil
+}
+
+// addLook gives a folder of the first release, which did not store them, its algorithm's colour and kind of weights.
+func addLook(s *runfolder.Setup) {
+	for _, entry := range algorithms.BuiltIn() {
+		if entry.Name == s.Algorithm && entry.Reserved && s.Colour == "" {
+			a, _ := entry.Method.Algorithm() // these have no options that can clash
+			s.Colour, s.FixedWeights = a.Colour, a.FixedWeights
+		}
+	}
 }
 
 func (r *Run) noteSettings() {

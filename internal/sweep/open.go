@@ -51,7 +51,7 @@ func (s *Sweep) reopen(ctx context.Context, sets []string) (err error) {
 	if err := config.Invalid(problems...); err != nil {
 		return err
 	}
-	if s.Config, err = config.Load(filepath.Join(s.Dir, runfolder.ConfigFile), append(s.scheduleEnd(), sets...)); err != nil {
+	if s.Config, err = config.Load(filepath.Join(s.Dir, runfolder.ConfigFile), append(s.scheduleEnd(), sets...), s.methods()); err != nil {
 		return err
 	}
 	return s.checkRuns(ctx, func(run *Run, plan *experiment.Plan) error {
@@ -78,12 +78,12 @@ func (s *Sweep) checkSets(sets []string) error {
 // restore makes the Run of a manifest's entry, and notes in pasts what its folder holds.
 func (s *Sweep) restore(entry *runfolder.SweepRun, sets []string, pasts map[*Run]job.Past) error {
 	manifest := filepath.Join(s.Dir, runfolder.SweepFile)
-	before, err := config.Parse([]byte(entry.Config), manifest, nil)
+	before, err := config.Parse([]byte(entry.Config), manifest, nil, s.methods())
 	if err != nil {
 		return err
 	}
 	run := &Run{Name: entry.Dir, Label: s.label(entry.Values)}
-	if run.Config, err = config.Parse([]byte(entry.Config), manifest, sets); err != nil {
+	if run.Config, err = config.Parse([]byte(entry.Config), manifest, sets, s.methods()); err != nil {
 		return err
 	}
 	if err := job.CheckChanges(before, run.Config); err != nil {
@@ -97,7 +97,7 @@ func (s *Sweep) restore(entry *runfolder.SweepRun, sets []string, pasts map[*Run
 	if !exists(s.folder(run)) {
 		return nil
 	}
-	past, err := job.ReadPast(s.folder(run))
+	past, err := job.ReadPast(s.folder(run), s.methods())
 	if err != nil {
 		return nil //nolint:nilerr // a damaged folder fails when its turn comes, and costs the others nothing
 	}
@@ -123,6 +123,8 @@ func (s *Sweep) scheduleEnd() []string {
 	}
 	return ends
 }
+
+func (s *Sweep) methods() config.Methods { return experiment.Methods(s.env.Registry) }
 
 func (s *Sweep) folder(run *Run) string { return filepath.Join(s.Dir, filepath.FromSlash(run.Name)) }
 

@@ -55,7 +55,7 @@ func (s *Server) watch(dir, name string, c *config.Config) *watched {
 		w.id = s.sweep.id + "/" + runfolder.SafeName(filepath.Base(dir))
 	}
 	topology := ""
-	if c.Algorithm.Gossip() {
+	if c.Algorithm.Shape().Graph {
 		topology = c.Topology.Name
 	}
 	w.info = []string{text(cmp.Or(name, filepath.Base(dir))), text(c.Algorithm.Name), text(topology), text(c.Model.Name), fmt.Sprint(c.Seed)}

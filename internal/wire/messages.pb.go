@@ -32,6 +32,8 @@ const (
 	Phase_CENTRALITY Phase = 2
 	// A trained model on its way back to be averaged.
 	Phase_UPDATE Phase = 3
+	// A bare header, which is lost if the receiver's update came too late.
+	Phase_RECEIPT Phase = 4
 )
 
 // Enum value maps for Phase.
@@ -41,12 +43,14 @@ var (
 		1: "LOSS",
 		2: "CENTRALITY",
 		3: "UPDATE",
+		4: "RECEIPT",
 	}
 	Phase_value = map[string]int32{
 		"PARAMS":     0,
 		"LOSS":       1,
 		"CENTRALITY": 2,
 		"UPDATE":     3,
+		"RECEIPT":    4,
 	}
 )
 
@@ -147,8 +151,11 @@ type ParamsMsg struct {
 	Values []float32              `protobuf:"fixed32,1,rep,packed,name=values,proto3" json:"values,omitempty"`
 	// How many neighbours the sender has.
 	Degree int32 `protobuf:"varint,2,opt,name=degree,proto3" json:"degree,omitempty"`
-	// What the model counts for in a federated average.
-	Samples       int64 `protobuf:"varint,3,opt,name=samples,proto3" json:"samples,omitempty"`
+	// What the model counts for in a weighted mean.
+	Weight float64 `protobuf:"fixed64,3,opt,name=weight,proto3" json:"weight,omitempty"`
+	// What else the algorithm sends with it.
+	Extra         []*Vector `protobuf:"bytes,4,rep,name=extra,proto3" json:"extra,omitempty"`
+	Numbers       []float64 `protobuf:"fixed64,5,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -197,11 +204,69 @@ func (x *ParamsMsg) GetDegree() int32 {
 	return 0
 }
 
-func (x *ParamsMsg) GetSamples() int64 {
+func (x *ParamsMsg) GetWeight() float64 {
 	if x != nil {
-		return x.Samples
+		return x.Weight
 	}
 	return 0
+}
+
+func (x *ParamsMsg) GetExtra() []*Vector {
+	if x != nil {
+		return x.Extra
+	}
+	return nil
+}
+
+func (x *ParamsMsg) GetNumbers() []float64 {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
+type Vector struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Values        []float32              `protobuf:"fixed32,1,rep,packed,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Vector) Reset() {
+	*x = Vector{}
+	mi := &file_messages_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Vector) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Vector) ProtoMessage() {}
+
+func (x *Vector) ProtoReflect() protoreflect.Message {
+	mi := &file_messages_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Vector.ProtoReflect.Descriptor instead.
+func (*Vector) Descriptor() ([]byte, []int) {
+	return file_messages_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Vector) GetValues() []float32 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
 }
 
 // LossMsg is the mean loss of the receiver's model on the sender's shard.
@@ -214,7 +279,7 @@ type LossMsg struct {
 
 func (x *LossMsg) Reset() {
 	*x = LossMsg{}
-	mi := &file_messages_proto_msgTypes[1]
+	mi := &file_messages_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -226,7 +291,7 @@ func (x *LossMsg) String() string {
 func (*LossMsg) ProtoMessage() {}
 
 func (x *LossMsg) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[1]
+	mi := &file_messages_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -239,7 +304,7 @@ func (x *LossMsg) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LossMsg.ProtoReflect.Descriptor instead.
 func (*LossMsg) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{1}
+	return file_messages_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *LossMsg) GetLoss() float64 {
@@ -259,7 +324,7 @@ type CentralityMsg struct {
 
 func (x *CentralityMsg) Reset() {
 	*x = CentralityMsg{}
-	mi := &file_messages_proto_msgTypes[2]
+	mi := &file_messages_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -271,7 +336,7 @@ func (x *CentralityMsg) String() string {
 func (*CentralityMsg) ProtoMessage() {}
 
 func (x *CentralityMsg) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[2]
+	mi := &file_messages_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -284,7 +349,7 @@ func (x *CentralityMsg) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CentralityMsg.ProtoReflect.Descriptor instead.
 func (*CentralityMsg) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{2}
+	return file_messages_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *CentralityMsg) GetCentrality() float64 {
@@ -308,7 +373,7 @@ type Body struct {
 
 func (x *Body) Reset() {
 	*x = Body{}
-	mi := &file_messages_proto_msgTypes[3]
+	mi := &file_messages_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -320,7 +385,7 @@ func (x *Body) String() string {
 func (*Body) ProtoMessage() {}
 
 func (x *Body) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[3]
+	mi := &file_messages_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -333,7 +398,7 @@ func (x *Body) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Body.ProtoReflect.Descriptor instead.
 func (*Body) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{3}
+	return file_messages_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Body) GetKind() isBody_Kind {
@@ -413,7 +478,7 @@ type Header struct {
 
 func (x *Header) Reset() {
 	*x = Header{}
-	mi := &file_messages_proto_msgTypes[4]
+	mi := &file_messages_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -425,7 +490,7 @@ func (x *Header) String() string {
 func (*Header) ProtoMessage() {}
 
 func (x *Header) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[4]
+	mi := &file_messages_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -438,7 +503,7 @@ func (x *Header) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Header.ProtoReflect.Descriptor instead.
 func (*Header) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{4}
+	return file_messages_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Header) GetRound() int32 {
@@ -522,7 +587,7 @@ type Mail struct {
 
 func (x *Mail) Reset() {
 	*x = Mail{}
-	mi := &file_messages_proto_msgTypes[5]
+	mi := &file_messages_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -534,7 +599,7 @@ func (x *Mail) String() string {
 func (*Mail) ProtoMessage() {}
 
 func (x *Mail) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[5]
+	mi := &file_messages_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -547,7 +612,7 @@ func (x *Mail) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mail.ProtoReflect.Descriptor instead.
 func (*Mail) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{5}
+	return file_messages_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Mail) GetHeader() *Header {
@@ -575,7 +640,7 @@ type Parcel struct {
 
 func (x *Parcel) Reset() {
 	*x = Parcel{}
-	mi := &file_messages_proto_msgTypes[6]
+	mi := &file_messages_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -587,7 +652,7 @@ func (x *Parcel) String() string {
 func (*Parcel) ProtoMessage() {}
 
 func (x *Parcel) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[6]
+	mi := &file_messages_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -600,7 +665,7 @@ func (x *Parcel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Parcel.ProtoReflect.Descriptor instead.
 func (*Parcel) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{6}
+	return file_messages_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Parcel) GetHeaders() []*Header {
@@ -628,7 +693,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_messages_proto_msgTypes[7]
+	mi := &file_messages_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -640,7 +705,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[7]
+	mi := &file_messages_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -653,7 +718,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{7}
+	return file_messages_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Order) GetTask() Task {
@@ -688,7 +753,7 @@ type Score struct {
 
 func (x *Score) Reset() {
 	*x = Score{}
-	mi := &file_messages_proto_msgTypes[8]
+	mi := &file_messages_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -700,7 +765,7 @@ func (x *Score) String() string {
 func (*Score) ProtoMessage() {}
 
 func (x *Score) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[8]
+	mi := &file_messages_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -713,7 +778,7 @@ func (x *Score) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Score.ProtoReflect.Descriptor instead.
 func (*Score) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{8}
+	return file_messages_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Score) GetSamples() int64 {
@@ -747,7 +812,7 @@ type Traffic struct {
 
 func (x *Traffic) Reset() {
 	*x = Traffic{}
-	mi := &file_messages_proto_msgTypes[9]
+	mi := &file_messages_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -759,7 +824,7 @@ func (x *Traffic) String() string {
 func (*Traffic) ProtoMessage() {}
 
 func (x *Traffic) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[9]
+	mi := &file_messages_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -772,7 +837,7 @@ func (x *Traffic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Traffic.ProtoReflect.Descriptor instead.
 func (*Traffic) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{9}
+	return file_messages_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Traffic) GetMessages() int64 {
@@ -799,7 +864,7 @@ type Weight struct {
 
 func (x *Weight) Reset() {
 	*x = Weight{}
-	mi := &file_messages_proto_msgTypes[10]
+	mi := &file_messages_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +876,7 @@ func (x *Weight) String() string {
 func (*Weight) ProtoMessage() {}
 
 func (x *Weight) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[10]
+	mi := &file_messages_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +889,7 @@ func (x *Weight) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Weight.ProtoReflect.Descriptor instead.
 func (*Weight) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{10}
+	return file_messages_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Weight) GetNeighbor() int32 {
@@ -851,7 +916,7 @@ type Exclusion struct {
 
 func (x *Exclusion) Reset() {
 	*x = Exclusion{}
-	mi := &file_messages_proto_msgTypes[11]
+	mi := &file_messages_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -863,7 +928,7 @@ func (x *Exclusion) String() string {
 func (*Exclusion) ProtoMessage() {}
 
 func (x *Exclusion) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[11]
+	mi := &file_messages_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -876,7 +941,7 @@ func (x *Exclusion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exclusion.ProtoReflect.Descriptor instead.
 func (*Exclusion) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{11}
+	return file_messages_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Exclusion) GetActor() int32 {
@@ -908,14 +973,16 @@ type Report struct {
 	Seconds map[string]float64 `protobuf:"bytes,8,rep,name=seconds,proto3" json:"seconds,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	Clock   int64              `protobuf:"varint,9,opt,name=clock,proto3" json:"clock,omitempty"`
 	// Why the actor's model stopped being finite, if it did.
-	Diverged      string `protobuf:"bytes,10,opt,name=diverged,proto3" json:"diverged,omitempty"`
+	Diverged string `protobuf:"bytes,10,opt,name=diverged,proto3" json:"diverged,omitempty"`
+	// The algorithm's own measures, by name.
+	Measures      map[string]float64 `protobuf:"bytes,11,rep,name=measures,proto3" json:"measures,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_messages_proto_msgTypes[12]
+	mi := &file_messages_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -927,7 +994,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[12]
+	mi := &file_messages_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -940,7 +1007,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{12}
+	return file_messages_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Report) GetActor() int32 {
@@ -1013,6 +1080,13 @@ func (x *Report) GetDiverged() string {
 	return ""
 }
 
+func (x *Report) GetMeasures() map[string]float64 {
+	if x != nil {
+		return x.Measures
+	}
+	return nil
+}
+
 type Scores struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	Test       *Score                 `protobuf:"bytes,1,opt,name=test,proto3" json:"test,omitempty"`
@@ -1028,7 +1102,7 @@ type Scores struct {
 
 func (x *Scores) Reset() {
 	*x = Scores{}
-	mi := &file_messages_proto_msgTypes[13]
+	mi := &file_messages_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1040,7 +1114,7 @@ func (x *Scores) String() string {
 func (*Scores) ProtoMessage() {}
 
 func (x *Scores) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[13]
+	mi := &file_messages_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1053,7 +1127,7 @@ func (x *Scores) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scores.ProtoReflect.Descriptor instead.
 func (*Scores) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{13}
+	return file_messages_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Scores) GetTest() *Score {
@@ -1104,7 +1178,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_messages_proto_msgTypes[14]
+	mi := &file_messages_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1116,7 +1190,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[14]
+	mi := &file_messages_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1129,7 +1203,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{14}
+	return file_messages_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Model) GetActor() int32 {
@@ -1170,7 +1244,7 @@ type Optimizer struct {
 
 func (x *Optimizer) Reset() {
 	*x = Optimizer{}
-	mi := &file_messages_proto_msgTypes[15]
+	mi := &file_messages_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1182,7 +1256,7 @@ func (x *Optimizer) String() string {
 func (*Optimizer) ProtoMessage() {}
 
 func (x *Optimizer) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[15]
+	mi := &file_messages_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1195,7 +1269,7 @@ func (x *Optimizer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Optimizer.ProtoReflect.Descriptor instead.
 func (*Optimizer) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{15}
+	return file_messages_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Optimizer) GetSteps() int64 {
@@ -1215,22 +1289,27 @@ func (x *Optimizer) GetMoments() []float32 {
 // State is all that an actor keeps from one round to the next. Checkpoints
 // store it, so its field numbers are part of the run folder's format.
 type State struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Actor         int32                  `protobuf:"varint,1,opt,name=actor,proto3" json:"actor,omitempty"`
-	Params        []float32              `protobuf:"fixed32,2,rep,packed,name=params,proto3" json:"params,omitempty"`
-	Optimizer     *Optimizer             `protobuf:"bytes,3,opt,name=optimizer,proto3" json:"optimizer,omitempty"`
-	Rule          []byte                 `protobuf:"bytes,4,opt,name=rule,proto3,oneof" json:"rule,omitempty"`
-	Mixer         []byte                 `protobuf:"bytes,5,opt,name=mixer,proto3,oneof" json:"mixer,omitempty"`
-	Clock         int64                  `protobuf:"varint,6,opt,name=clock,proto3" json:"clock,omitempty"`
-	UplinkFree    int64                  `protobuf:"varint,7,opt,name=uplink_free,json=uplinkFree,proto3" json:"uplink_free,omitempty"`
-	DownlinkFree  int64                  `protobuf:"varint,8,opt,name=downlink_free,json=downlinkFree,proto3" json:"downlink_free,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Actor        int32                  `protobuf:"varint,1,opt,name=actor,proto3" json:"actor,omitempty"`
+	Params       []float32              `protobuf:"fixed32,2,rep,packed,name=params,proto3" json:"params,omitempty"`
+	Optimizer    *Optimizer             `protobuf:"bytes,3,opt,name=optimizer,proto3" json:"optimizer,omitempty"`
+	Rule         []byte                 `protobuf:"bytes,4,opt,name=rule,proto3,oneof" json:"rule,omitempty"`
+	Mixer        []byte                 `protobuf:"bytes,5,opt,name=mixer,proto3,oneof" json:"mixer,omitempty"`
+	Clock        int64                  `protobuf:"varint,6,opt,name=clock,proto3" json:"clock,omitempty"`
+	UplinkFree   int64                  `protobuf:"varint,7,opt,name=uplink_free,json=uplinkFree,proto3" json:"uplink_free,omitempty"`
+	DownlinkFree int64                  `protobuf:"varint,8,opt,name=downlink_free,json=downlinkFree,proto3" json:"downlink_free,omitempty"`
+	// What the algorithm has stored, by name.
+	Vectors map[string]*Vector `protobuf:"bytes,9,rep,name=vectors,proto3" json:"vectors,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Numbers map[string]float64 `protobuf:"bytes,10,rep,name=numbers,proto3" json:"numbers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// How often the server has trained.
+	Trainings     int64 `protobuf:"varint,11,opt,name=trainings,proto3" json:"trainings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *State) Reset() {
 	*x = State{}
-	mi := &file_messages_proto_msgTypes[16]
+	mi := &file_messages_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1242,7 +1321,7 @@ func (x *State) String() string {
 func (*State) ProtoMessage() {}
 
 func (x *State) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[16]
+	mi := &file_messages_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1255,7 +1334,7 @@ func (x *State) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use State.ProtoReflect.Descriptor instead.
 func (*State) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{16}
+	return file_messages_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *State) GetActor() int32 {
@@ -1314,6 +1393,27 @@ func (x *State) GetDownlinkFree() int64 {
 	return 0
 }
 
+func (x *State) GetVectors() map[string]*Vector {
+	if x != nil {
+		return x.Vectors
+	}
+	return nil
+}
+
+func (x *State) GetNumbers() map[string]float64 {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
+func (x *State) GetTrainings() int64 {
+	if x != nil {
+		return x.Trainings
+	}
+	return 0
+}
+
 // Flush is sent back by a host once it has taken all that came before.
 type Flush struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1324,7 +1424,7 @@ type Flush struct {
 
 func (x *Flush) Reset() {
 	*x = Flush{}
-	mi := &file_messages_proto_msgTypes[17]
+	mi := &file_messages_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1336,7 +1436,7 @@ func (x *Flush) String() string {
 func (*Flush) ProtoMessage() {}
 
 func (x *Flush) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[17]
+	mi := &file_messages_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1349,7 +1449,7 @@ func (x *Flush) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flush.ProtoReflect.Descriptor instead.
 func (*Flush) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{17}
+	return file_messages_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Flush) GetHost() int32 {
@@ -1368,7 +1468,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_messages_proto_msgTypes[18]
+	mi := &file_messages_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1380,7 +1480,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[18]
+	mi := &file_messages_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1393,12 +1493,57 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{18}
+	return file_messages_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Failure) GetCause() string {
 	if x != nil {
 		return x.Cause
+	}
+	return ""
+}
+
+// Notice tells the user of an actor that may never finish its round.
+type Notice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Notice) Reset() {
+	*x = Notice{}
+	mi := &file_messages_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Notice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Notice) ProtoMessage() {}
+
+func (x *Notice) ProtoReflect() protoreflect.Message {
+	mi := &file_messages_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Notice.ProtoReflect.Descriptor instead.
+func (*Notice) Descriptor() ([]byte, []int) {
+	return file_messages_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Notice) GetText() string {
+	if x != nil {
+		return x.Text
 	}
 	return ""
 }
@@ -1417,7 +1562,7 @@ type Pulse struct {
 
 func (x *Pulse) Reset() {
 	*x = Pulse{}
-	mi := &file_messages_proto_msgTypes[19]
+	mi := &file_messages_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1429,7 +1574,7 @@ func (x *Pulse) String() string {
 func (*Pulse) ProtoMessage() {}
 
 func (x *Pulse) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[19]
+	mi := &file_messages_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1442,7 +1587,7 @@ func (x *Pulse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pulse.ProtoReflect.Descriptor instead.
 func (*Pulse) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{19}
+	return file_messages_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Pulse) GetHost() int32 {
@@ -1477,11 +1622,15 @@ var File_messages_proto protoreflect.FileDescriptor
 
 const file_messages_proto_rawDesc = "" +
 	"\n" +
-	"\x0emessages.proto\x12\bstarling\"U\n" +
+	"\x0emessages.proto\x12\bstarling\"\x95\x01\n" +
 	"\tParamsMsg\x12\x16\n" +
 	"\x06values\x18\x01 \x03(\x02R\x06values\x12\x16\n" +
-	"\x06degree\x18\x02 \x01(\x05R\x06degree\x12\x18\n" +
-	"\asamples\x18\x03 \x01(\x03R\asamples\"\x1d\n" +
+	"\x06degree\x18\x02 \x01(\x05R\x06degree\x12\x16\n" +
+	"\x06weight\x18\x03 \x01(\x01R\x06weight\x12&\n" +
+	"\x05extra\x18\x04 \x03(\v2\x10.starling.VectorR\x05extra\x12\x18\n" +
+	"\anumbers\x18\x05 \x03(\x01R\anumbers\" \n" +
+	"\x06Vector\x12\x16\n" +
+	"\x06values\x18\x01 \x03(\x02R\x06values\"\x1d\n" +
 	"\aLossMsg\x12\x12\n" +
 	"\x04loss\x18\x01 \x01(\x01R\x04loss\"/\n" +
 	"\rCentralityMsg\x12\x1e\n" +
@@ -1529,7 +1678,7 @@ const file_messages_proto_rawDesc = "" +
 	"\x06weight\x18\x02 \x01(\x01R\x06weight\"9\n" +
 	"\tExclusion\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x97\x04\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x90\x05\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x05R\x05round\x12)\n" +
@@ -1545,11 +1694,15 @@ const file_messages_proto_rawDesc = "" +
 	"\aseconds\x18\b \x03(\v2\x1d.starling.Report.SecondsEntryR\aseconds\x12\x14\n" +
 	"\x05clock\x18\t \x01(\x03R\x05clock\x12\x1a\n" +
 	"\bdiverged\x18\n" +
-	" \x01(\tR\bdiverged\x1aJ\n" +
+	" \x01(\tR\bdiverged\x12:\n" +
+	"\bmeasures\x18\v \x03(\v2\x1e.starling.Report.MeasuresEntryR\bmeasures\x1aJ\n" +
 	"\tSentEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.starling.TrafficR\x05value:\x028\x01\x1a:\n" +
 	"\fSecondsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\x1a;\n" +
+	"\rMeasuresEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\r\n" +
 	"\v_centrality\"\xc1\x01\n" +
@@ -1568,7 +1721,7 @@ const file_messages_proto_rawDesc = "" +
 	"\aseconds\x18\x04 \x01(\x01R\aseconds\";\n" +
 	"\tOptimizer\x12\x14\n" +
 	"\x05steps\x18\x01 \x01(\x03R\x05steps\x12\x18\n" +
-	"\amoments\x18\x02 \x03(\x02R\amoments\"\x8b\x02\n" +
+	"\amoments\x18\x02 \x03(\x02R\amoments\"\xa3\x04\n" +
 	"\x05State\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x16\n" +
 	"\x06params\x18\x02 \x03(\x02R\x06params\x121\n" +
@@ -1578,18 +1731,30 @@ const file_messages_proto_rawDesc = "" +
 	"\x05clock\x18\x06 \x01(\x03R\x05clock\x12\x1f\n" +
 	"\vuplink_free\x18\a \x01(\x03R\n" +
 	"uplinkFree\x12#\n" +
-	"\rdownlink_free\x18\b \x01(\x03R\fdownlinkFreeB\a\n" +
+	"\rdownlink_free\x18\b \x01(\x03R\fdownlinkFree\x126\n" +
+	"\avectors\x18\t \x03(\v2\x1c.starling.State.VectorsEntryR\avectors\x126\n" +
+	"\anumbers\x18\n" +
+	" \x03(\v2\x1c.starling.State.NumbersEntryR\anumbers\x12\x1c\n" +
+	"\ttrainings\x18\v \x01(\x03R\ttrainings\x1aL\n" +
+	"\fVectorsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.starling.VectorR\x05value:\x028\x01\x1a:\n" +
+	"\fNumbersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\a\n" +
 	"\x05_ruleB\b\n" +
 	"\x06_mixer\"\x1b\n" +
 	"\x05Flush\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\x05R\x04host\"\x1f\n" +
 	"\aFailure\x12\x14\n" +
-	"\x05cause\x18\x01 \x01(\tR\x05cause\"g\n" +
+	"\x05cause\x18\x01 \x01(\tR\x05cause\"\x1c\n" +
+	"\x06Notice\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"g\n" +
 	"\x05Pulse\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\x05R\x04host\x12\x16\n" +
 	"\x06queued\x18\x02 \x01(\x05R\x06queued\x12\x18\n" +
 	"\arunning\x18\x03 \x01(\x05R\arunning\x12\x18\n" +
-	"\ahandled\x18\x04 \x01(\x03R\ahandled*9\n" +
+	"\ahandled\x18\x04 \x01(\x03R\ahandled*F\n" +
 	"\x05Phase\x12\n" +
 	"\n" +
 	"\x06PARAMS\x10\x00\x12\b\n" +
@@ -1597,7 +1762,8 @@ const file_messages_proto_rawDesc = "" +
 	"\n" +
 	"CENTRALITY\x10\x02\x12\n" +
 	"\n" +
-	"\x06UPDATE\x10\x03*O\n" +
+	"\x06UPDATE\x10\x03\x12\v\n" +
+	"\aRECEIPT\x10\x04*O\n" +
 	"\x04Task\x12\b\n" +
 	"\x04PLAY\x10\x00\x12\b\n" +
 	"\x04SHOW\x10\x01\x12\b\n" +
@@ -1619,59 +1785,69 @@ func file_messages_proto_rawDescGZIP() []byte {
 }
 
 var file_messages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_messages_proto_goTypes = []any{
 	(Phase)(0),            // 0: starling.Phase
 	(Task)(0),             // 1: starling.Task
 	(*ParamsMsg)(nil),     // 2: starling.ParamsMsg
-	(*LossMsg)(nil),       // 3: starling.LossMsg
-	(*CentralityMsg)(nil), // 4: starling.CentralityMsg
-	(*Body)(nil),          // 5: starling.Body
-	(*Header)(nil),        // 6: starling.Header
-	(*Mail)(nil),          // 7: starling.Mail
-	(*Parcel)(nil),        // 8: starling.Parcel
-	(*Order)(nil),         // 9: starling.Order
-	(*Score)(nil),         // 10: starling.Score
-	(*Traffic)(nil),       // 11: starling.Traffic
-	(*Weight)(nil),        // 12: starling.Weight
-	(*Exclusion)(nil),     // 13: starling.Exclusion
-	(*Report)(nil),        // 14: starling.Report
-	(*Scores)(nil),        // 15: starling.Scores
-	(*Model)(nil),         // 16: starling.Model
-	(*Optimizer)(nil),     // 17: starling.Optimizer
-	(*State)(nil),         // 18: starling.State
-	(*Flush)(nil),         // 19: starling.Flush
-	(*Failure)(nil),       // 20: starling.Failure
-	(*Pulse)(nil),         // 21: starling.Pulse
-	nil,                   // 22: starling.Report.SentEntry
-	nil,                   // 23: starling.Report.SecondsEntry
+	(*Vector)(nil),        // 3: starling.Vector
+	(*LossMsg)(nil),       // 4: starling.LossMsg
+	(*CentralityMsg)(nil), // 5: starling.CentralityMsg
+	(*Body)(nil),          // 6: starling.Body
+	(*Header)(nil),        // 7: starling.Header
+	(*Mail)(nil),          // 8: starling.Mail
+	(*Parcel)(nil),        // 9: starling.Parcel
+	(*Order)(nil),         // 10: starling.Order
+	(*Score)(nil),         // 11: starling.Score
+	(*Traffic)(nil),       // 12: starling.Traffic
+	(*Weight)(nil),        // 13: starling.Weight
+	(*Exclusion)(nil),     // 14: starling.Exclusion
+	(*Report)(nil),        // 15: starling.Report
+	(*Scores)(nil),        // 16: starling.Scores
+	(*Model)(nil),         // 17: starling.Model
+	(*Optimizer)(nil),     // 18: starling.Optimizer
+	(*State)(nil),         // 19: starling.State
+	(*Flush)(nil),         // 20: starling.Flush
+	(*Failure)(nil),       // 21: starling.Failure
+	(*Notice)(nil),        // 22: starling.Notice
+	(*Pulse)(nil),         // 23: starling.Pulse
+	nil,                   // 24: starling.Report.SentEntry
+	nil,                   // 25: starling.Report.SecondsEntry
+	nil,                   // 26: starling.Report.MeasuresEntry
+	nil,                   // 27: starling.State.VectorsEntry
+	nil,                   // 28: starling.State.NumbersEntry
 }
 var file_messages_proto_depIdxs = []int32{
-	2,  // 0: starling.Body.params:type_name -> starling.ParamsMsg
-	3,  // 1: starling.Body.loss:type_name -> starling.LossMsg
-	4,  // 2: starling.Body.centrality:type_name -> starling.CentralityMsg
-	0,  // 3: starling.Header.phase:type_name -> starling.Phase
-	6,  // 4: starling.Mail.header:type_name -> starling.Header
-	5,  // 5: starling.Mail.body:type_name -> starling.Body
-	6,  // 6: starling.Parcel.headers:type_name -> starling.Header
-	5,  // 7: starling.Parcel.body:type_name -> starling.Body
-	1,  // 8: starling.Order.task:type_name -> starling.Task
-	10, // 9: starling.Report.trained:type_name -> starling.Score
-	12, // 10: starling.Report.weights:type_name -> starling.Weight
-	13, // 11: starling.Report.exclusions:type_name -> starling.Exclusion
-	22, // 12: starling.Report.sent:type_name -> starling.Report.SentEntry
-	23, // 13: starling.Report.seconds:type_name -> starling.Report.SecondsEntry
-	10, // 14: starling.Scores.test:type_name -> starling.Score
-	10, // 15: starling.Scores.validation:type_name -> starling.Score
-	10, // 16: starling.Scores.sites:type_name -> starling.Score
-	15, // 17: starling.Model.parts:type_name -> starling.Scores
-	17, // 18: starling.State.optimizer:type_name -> starling.Optimizer
-	11, // 19: starling.Report.SentEntry.value:type_name -> starling.Traffic
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	3,  // 0: starling.ParamsMsg.extra:type_name -> starling.Vector
+	2,  // 1: starling.Body.params:type_name -> starling.ParamsMsg
+	4,  // 2: starling.Body.loss:type_name -> starling.LossMsg
+	5,  // 3: starling.Body.centrality:type_name -> starling.CentralityMsg
+	0,  // 4: starling.Header.phase:type_name -> starling.Phase
+	7,  // 5: starling.Mail.header:type_name -> starling.Header
+	6,  // 6: starling.Mail.body:type_name -> starling.Body
+	7,  // 7: starling.Parcel.headers:type_name -> starling.Header
+	6,  // 8: starling.Parcel.body:type_name -> starling.Body
+	1,  // 9: starling.Order.task:type_name -> starling.Task
+	11, // 10: starling.Report.trained:type_name -> starling.Score
+	13, // 11: starling.Report.weights:type_name -> starling.Weight
+	14, // 12: starling.Report.exclusions:type_name -> starling.Exclusion
+	24, // 13: starling.Report.sent:type_name -> starling.Report.SentEntry
+	25, // 14: starling.Report.seconds:type_name -> starling.Report.SecondsEntry
+	26, // 15: starling.Report.measures:type_name -> starling.Report.MeasuresEntry
+	11, // 16: starling.Scores.test:type_name -> starling.Score
+	11, // 17: starling.Scores.validation:type_name -> starling.Score
+	11, // 18: starling.Scores.sites:type_name -> starling.Score
+	16, // 19: starling.Model.parts:type_name -> starling.Scores
+	18, // 20: starling.State.optimizer:type_name -> starling.Optimizer
+	27, // 21: starling.State.vectors:type_name -> starling.State.VectorsEntry
+	28, // 22: starling.State.numbers:type_name -> starling.State.NumbersEntry
+	12, // 23: starling.Report.SentEntry.value:type_name -> starling.Traffic
+	3,  // 24: starling.State.VectorsEntry.value:type_name -> starling.Vector
+	25, // [25:25] is the sub-list for method output_type
+	25, // [25:25] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_messages_proto_init() }
@@ -1679,20 +1855,20 @@ func file_messages_proto_init() {
 	if File_messages_proto != nil {
 		return
 	}
-	file_messages_proto_msgTypes[3].OneofWrappers = []any{
+	file_messages_proto_msgTypes[4].OneofWrappers = []any{
 		(*Body_Params)(nil),
 		(*Body_Loss)(nil),
 		(*Body_Centrality)(nil),
 	}
-	file_messages_proto_msgTypes[12].OneofWrappers = []any{}
-	file_messages_proto_msgTypes[16].OneofWrappers = []any{}
+	file_messages_proto_msgTypes[13].OneofWrappers = []any{}
+	file_messages_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_messages_proto_rawDesc), len(file_messages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   22,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

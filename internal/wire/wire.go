@@ -2,9 +2,12 @@
 package wire
 
 // Params wraps a model as the body of a message.
-func Params(values []float32, degree, samples int) *Body {
-	return &Body{Kind: &Body_Params{Params: &ParamsMsg{Values: values, Degree: int32(degree), Samples: int64(samples)}}}
+func Params(values []float32, degree int, weight float64) *Body {
+	return (&ParamsMsg{Values: values, Degree: int32(degree), Weight: weight}).Body()
 }
+
+// Body wraps m as the body of a message.
+func (m *ParamsMsg) Body() *Body { return &Body{Kind: &Body_Params{Params: m}} }
 
 // Loss wraps a loss as the body of a message.
 func Loss(loss float64) *Body {
@@ -17,12 +20,17 @@ func Centrality(centrality float64) *Body {
 }
 
 // Payload names the body's type and gives the bytes that it counts for: four
-// for each parameter, or eight for a single number. Framing is not counted,
+// for each value of a vector, and eight for a single number. Framing is not counted,
 // so the figure is the same on every transport.
 func (b *Body) Payload() (kind string, bytes int64) {
 	switch b.GetKind().(type) {
 	case *Body_Params:
-		return "params", 4 * int64(len(b.GetParams().GetValues()))
+		m := b.GetParams()
+		bytes = 4*int64(len(m.GetValues())) + 8*int64(len(m.GetNumbers()))
+		for _, extra := range m.GetExtra() {
+			bytes += 4 * int64(len(extra.GetValues()))
+		}
+		return "params", bytes
 	case *Body_Loss:
 		return "loss", 8
 	case *Body_Centrality:
@@ -43,3 +51,11 @@ func (s *Score) Loss() float64 { return s.GetLossSum() / float64(s.GetSamples())
 
 // Accuracy is the share of correct samples, or NaN without samples.
 func (s *Score) Accuracy() float64 { return float64(s.GetCorrect()) / float64(s.GetSamples()) }
+
+// Open takes one receiver's mail out of a parcel. Of a lost message, only the marker is left.
+func (p *Parcel) Open(header *Header) *Mail {
+	if header.GetLost() {
+		return &Mail{Header: header}
+	}
+	return &Mail{Header: header, Body: p.GetBody()}
+}

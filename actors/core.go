@@ -1,0 +1,262 @@
+package actors
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/phrase"
+	"github.com/starling-fl/starling/internal/stage"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// A Server holds a shard of the data and trains on it.
+type Server struct{ *core }
+
+// A Coordinator holds the global model.
+type Coordinator struct{ *core }
+
+// A GroupLeader stands between the coordinator and one group of servers.
+type GroupLeader struct{ *core }
+
+// core is what the three actors have in common: it keeps early messages, and
+// carries out the monitor's orders one after another.
+type core struct {
+	exp *Experiment
+	id  int
+	out stage.Outside
+	// host is nil in a simulation.
+	host        *Host
+	interceptor stage.Interceptor
+	// trusting is set for an actor that hears no server, and so needs no defence.
+	trusting bool
+	where    whereabouts
+
+	// What lasts from round to round; see state.go.
+	params                          []float32
+	vectors                         map[string]*wire.Vector
+	numbers                         map[string]float64
+	optimizer                       *wire.Optimizer
+	trainings                       int
+	rule                            aggregation.Weigher
+	mixer                           aggregation.Mixer
+	clock, uplinkFree, downlinkFree time.Duration
+
+	inbox  map[slot][]*wire.Mail
+	orders []*wire.Order
+	failed bool
+
+	// The order in hand.
+	round   int
+	resume  func() (wait, bool)
+	abandon func()
+	yield   func(wait) bool
+	waiting wait
+	jobs    int
+	busy    time.Duration
+	// suspended is set while the order waits, which is when its jobs run.
+	suspended bool
+	*turn
+}
+
+// A turn is what an actor keeps only while it plays a round.
+type turn struct {
+	report *wire.Report
+	due    time.Duration
+	// silent is set for an actor that goes through the round and sends only markers.
+	silent       bool
+	nextTraining int
+	streams      map[string]*rand.Rand
+	recorded     map[string]tally
+	// since is when the role's own arithmetic last went on, and zero while it does not.
+	since time.Time
+
+	work       int
+	overworked time.Time
+	nextNotice time.Duration
+}
+
+// wait is what a suspended order needs: its jobs to finish, and a message
+// from each sender in a slot.
+type wait struct {
+	slot    slot
+	senders []int
+}
+
+// failure ends an actor for good. It unwinds the order's coroutine as a panic.
+type failure struct{ error }
+
+// abandoned unwinds the coroutine of an actor that is stopping.
+type abandoned struct{}
+
+func newCore(exp *Experiment, id int, out stage.Outside) *core {
+	c := &core{exp: exp, id: id, out: out}
+	if exp.Intercept != nil {
+		c.interceptor = exp.Intercept(id)
+	}
+	return c
+}
+
+func (c *core) actor() actor.Actor {
+	switch {
+	case c.id < c.exp.servers():
+		return Server{c}
+	case c.id == c.exp.coordinator():
+		return Coordinator{c}
+	}
+	return GroupLeader{c}
+}
+
+// Receive implements actor.Actor.
+func (c *core) Receive(context actor.Context) {
+	if _, ok := context.Message().(*actor.Stopping); ok {
+		c.stop()
+		c.host.living.Done()
+	} else if !c.failed {
+		c.handle(context.Message())
+		c.host.messages.Add(1)
+	}
+}
+
+// handle takes one message and goes on as far as it can without waiting.
+func (c *core) handle(message any) {
+	if c.failed {
+		return
+	}
+	defer c.reportPanic()
+	switch m := message.(type) {
+	case *wire.Mail:
+		c.keep(m)
+	case *wire.State:
+		c.restore(m)
+	case *wire.Order:
+		if m.GetTask() == wire.Task_EXPLAIN {
+			c.explain()
+		} else {
+			c.orders = append(c.orders, m)
+		}
+	case stage.Finished:
+		c.check(m.Err)
+		c.jobs--
+		c.busy += m.Took
+	}
+	c.advance()
+}
+
+func (c *core) advance() {
+	for !c.failed && c.jobs == 0 && len(c.inbox[c.waiting.slot]) >= len(c.waiting.senders) {
+		if c.resume == nil {
+			if len(c.orders) == 0 {
+				return
+			}
+			c.resume, c.abandon = iter.Pull(c.coroutine(c.orders[0]))
+			c.orders = c.orders[1:]
+		}
+		leave := c.enterUserCode()
+		var suspended bool
+		if c.waiting, suspended = c.resume(); !suspended {
+			c.resume, c.abandon = nil, nil
+		}
+		leave()
+	}
+}
+
+func (c *core) coroutine(order *wire.Order) iter.Seq[wait] {
+	return func(yield func(wait) bool) {
+		defer c.reportPanic() // here, while the role's line is still on the stack
+		c.yield, c.round = yield, int(order.GetRound())
+		c.where.round.Store(order.GetRound())
+		switch task := order.GetTask(); task {
+		case wire.Task_PLAY:
+			c.out.Tell(c.play())
+		case wire.Task_SAVE:
+			c.out.Tell(c.save())
+		default:
+			c.out.Tell(c.show(task))
+		}
+	}
+}
+
+func (c *core) play() *wire.Report {
+	report := &wire.Report{
+		Actor: int32(c.id), Round: int32(c.round), Trained: &wire.Score{},
+		Sent: map[string]*wire.Traffic{}, Seconds: map[string]float64{},
+	}
+	c.turn = &turn{report: report}
+	c.exp.Wiring.play(&Node{core: c})
+	c.checkHorizon(c.clock)
+	if c.exp.ResetOptimizer {
+		c.optimizer = nil
+	}
+	for name, values := range c.recorded {
+		if report.Measures == nil {
+			report.Measures = map[string]float64{}
+		}
+		report.Measures[name] = values.sum / values.count
+	}
+	c.turn, report.Clock = nil, int64(c.clock)
+	return report
+}
+
+// global stands in for a server's ID where the model belongs to all.
+const global = -1
+
+// initialise gives an actor that has no model yet the first one.
+func (c *core) initialise(owner int) {
+	if len(c.params) == 0 {
+		c.computeEach(1, func(context.Context, stage.Worker, int) error {
+			c.params = c.exp.Init(owner)
+			return nil
+		})
+	}
+}
+
+// show hands the monitor the actor's model, tested if the task asks for that.
+func (c *core) show(task wire.Task) *wire.Model {
+	model := &wire.Model{Actor: int32(c.id), Values: c.params}
+	if task == wire.Task_SHOW {
+		return model
+	}
+	model.Parts = make([]*wire.Scores, c.exp.TestParts)
+	model.Seconds = c.computeEach(len(model.Parts), func(ctx context.Context, w stage.Worker, part int) (err error) {
+		model.Parts[part], err = w.Test(ctx, c.params, part, task == wire.Task_TEST_IN_DETAIL)
+		return err
+	})
+	return model
+}
+
+// check ends the run if err is not nil.
+func (c *core) check(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+// reportPanic keeps protoactor from restarting the actor with its state lost.
+func (c *core) reportPanic() {
+	var problem string
+	switch cause := recover().(type) {
+	case nil, abandoned:
+		return
+	case failure:
+		problem = cause.Error()
+	case mistake:
+		problem = phrase.Panic(cause)
+	default:
+		problem = fmt.Sprint("panic: ", phrase.Panic(cause))
+	}
+	c.failed = true
+	c.out.Tell(&wire.Failure{Cause: c.exp.locate(c.id, c.round, problem)})
+}
+
+func (c *core) stop() {
+	c.failed = true
+	if c.abandon != nil {
+		c.abandon()
+	}
+}

@@ -1,0 +1,3 @@
+package actors
+
+func init() { noticeAfter = pulseEvery }

@@ -1,0 +1,58 @@
+package actors
+
+import (
+	"context"
+	"time"
+
+	"github.com/starling-fl/starling/internal/stage"
+)
+
+// suspend starts jobs, if there are any, and returns once they and the mail that w names have come.
+func (c *core) suspend(w wait, jobs ...stage.Job) {
+	require(!c.suspended, "a Node was used to train or to send from a hook or another goroutine")
+	resumeStopwatch := c.pauseStopwatch()
+	c.suspended, c.jobs, c.busy = true, len(jobs), 0
+	for _, job := range jobs {
+		c.out.Submit(job)
+	}
+	if !c.yield(w) {
+		panic(abandoned{})
+	}
+	c.suspended = false
+	resumeStopwatch()
+}
+
+// computeEach runs count jobs on the pool and returns the seconds that they
+// took. The order is suspended meanwhile, so the jobs may use its variables.
+func (c *core) computeEach(count int, work func(ctx context.Context, w stage.Worker, i int) error) float64 {
+	jobs := make([]stage.Job, count)
+	for i := range jobs {
+		jobs[i] = stage.Job{Owner: c.id, Run: func(ctx context.Context, w stage.Worker) error { return work(ctx, w, i) }}
+	}
+	c.suspend(wait{}, jobs...)
+	return c.busy.Seconds()
+}
+
+// compute runs one job on the pool, and books its time under a phase.
+func (c *core) compute(phase string, work func(ctx context.Context, w stage.Worker) error) {
+	seconds := c.computeEach(1, func(ctx context.Context, w stage.Worker, _ int) error { return work(ctx, w) })
+	c.report.Seconds[phase] += seconds
+}
+
+// A role's own arithmetic is part of what its algorithm costs, so the time
+// between its waits is booked as mixing.
+
+func (c *core) startStopwatch() { c.since = time.Now() }
+
+func (c *core) stopStopwatch() {
+	c.report.Seconds["mix"] += time.Since(c.since).Seconds()
+	c.since = time.Time{}
+}
+
+func (c *core) pauseStopwatch() (resume func()) {
+	if c.turn == nil || c.since.IsZero() {
+		return func() {}
+	}
+	c.stopStopwatch()
+	return c.startStopwatch
+}

@@ -1,0 +1,29 @@
+package actors
+
+import "github.com/starling-fl/starling/internal/stage"
+
+// A Wiring says who is spawned, who takes part in a round, and who hears whom:
+// [Star], [Tiers], [Mesh], [Rotation], [Tour] or [Pooled].
+type Wiring interface {
+	// Shape describes it to the rest of this module.
+	Shape() stage.Shape
+	// check reports an algorithm that does not fit it.
+	check(a Algorithm) error
+	// helpers counts the actors that are not servers.
+	helpers() int
+	// players lists the actors that take part in a round, in ascending order.
+	players(e *Experiment, round int) []int
+	// holders lists the actors whose models are the outcome of a round.
+	holders(e *Experiment, round int) []int
+	// listeners returns whom each actor sends its model to, as far as that is fixed.
+	listeners(e *Experiment) func(id int) []int
+	// play connects an actor for a round, and runs its role.
+	play(n *Node)
+}
+
+// unplaced is a wiring in which any server may send to any other.
+type unplaced struct{}
+
+func (unplaced) helpers() int { return 0 }
+
+func (unplaced) listeners(*Experiment) func(int) []int { return func(int) []int { return nil } }

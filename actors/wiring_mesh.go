@@ -1,0 +1,70 @@
+package actors
+
+import (
+	"context"
+
+	"github.com/starling-fl/starling/internal/stage"
+	"github.com/starling-fl/starling/topology"
+)
+
+// Mesh wires each server to its neighbours in the config's graph. Every server
+// holds a model, and the Server role calls [Node.Exchange].
+//
+//	server ⇄ its neighbours
+func Mesh() Wiring { return mesh{} }
+
+type mesh struct {
+	// own, if set, gives the graphs in place of the config.
+	own func(e *Experiment, round int) (*topology.Graph, error)
+}
+
+type drawnGraph struct {
+	*topology.Graph
+	err error
+}
+
+func (w mesh) Shape() stage.Shape {
+	return stage.Shape{Graph: w.own == nil, Apart: true, Direct: true, Mixes: true, Fraction: 1}
+}
+
+func (mesh) check(a Algorithm) error            { return a.checkRoles("Mesh", false, false) }
+func (mesh) helpers() int                       { return 0 }
+func (mesh) players(e *Experiment, _ int) []int { return span(0, e.servers()) }
+func (mesh) holders(e *Experiment, _ int) []int { return span(0, e.servers()) }
+
+// listeners lets the first graph stand for one that changes.
+func (w mesh) listeners(e *Experiment) func(int) []int {
+	if first := w.graph(e, 1); first.err == nil { // otherwise round 1 reports it
+		return first.Listeners
+	}
+	return unplaced{}.listeners(e)
+}
+
+func (w mesh) graph(e *Experiment, round int) drawnGraph {
+	return e.graphs.get(round, func() (g drawnGraph) {
+		if w.own != nil {
+			g.Graph, g.err = w.own(e, round)
+		} else {
+			g.Graph, g.err = e.Graph(round)
+		}
+		return g
+	})
+}
+
+func (w mesh) play(n *Node) {
+	c, e := n.core, n.core.exp
+	var drawn drawnGraph
+	c.computeEach(1, func(context.Context, stage.Worker, int) error { // a large graph may take a while
+		drawn = w.graph(e, c.round)
+		return drawn.err
+	})
+	n.around = &sideways{hears: drawn.Neighbors(c.id), tells: drawn.Listeners(c.id), steps: e.steps()}
+	c.initialise(c.id)
+	c.startDeadline()
+	// A server that is away or late goes through the round without a word, so
+	// that its neighbours get their markers and its clock keeps up with theirs.
+	if e.Network.Away(c.id, c.round) {
+		c.silent, c.clock = true, max(c.clock, c.due)
+	}
+	n.run(e.algorithm.Server)
+}

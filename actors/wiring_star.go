@@ -1,0 +1,39 @@
+package actors
+
+import "github.com/starling-fl/starling/internal/stage"
+
+// Star wires a coordinator, which holds the global model, to a seeded fraction
+// of the servers in each round. The Coordinator role calls [Node.Ask], and the
+// Server role [Node.Accept] and [Node.Reply].
+//
+//	coordinator ⇄ chosen servers
+func Star(fraction float64) Wiring { return star{fraction} }
+
+type star struct{ fraction float64 }
+
+func (w star) Shape() stage.Shape    { return stage.Shape{Mixes: true, Fraction: w.fraction} }
+func (star) check(a Algorithm) error { return a.checkRoles("Star", true, false) }
+func (star) helpers() int            { return 1 }
+
+func (w star) players(e *Experiment, round int) []int {
+	return including(e.chosen(w.fraction, round), e.coordinator())
+}
+
+func (star) holders(e *Experiment, _ int) []int { return []int{e.coordinator()} }
+
+func (star) listeners(e *Experiment) func(int) []int {
+	hub := []int{e.coordinator()}
+	return func(int) []int { return hub }
+}
+
+func (w star) play(n *Node) {
+	c, e := n.core, n.core.exp
+	if c.id == e.coordinator() {
+		c.initialise(global)
+		n.down = &downward{members: e.chosen(w.fraction, c.round), steps: e.steps()}
+		n.run(e.algorithm.Coordinator)
+		return
+	}
+	n.up = &upward{source: e.coordinator(), collector: e.coordinator(), steps: e.steps()}
+	n.run(e.algorithm.Server)
+}

@@ -1,0 +1,17 @@
+package algorithms
+
+import (
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/aggregation"
+)
+
+func init() { reserve("metropolis", metropolis{}) }
+
+// metropolis is [Gossip] under [aggregation.Metropolis].
+type metropolis struct{ consensus }
+
+func (o metropolis) Algorithm() (actors.Algorithm, error) {
+	a := o.gossip(aggregation.Metropolis{})
+	a.Summary, a.Colour, a.FixedWeights = "Gossip with Metropolis weights", "#009e73", true
+	return a, nil
+}

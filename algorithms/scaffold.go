@@ -1,0 +1,60 @@
+package algorithms
+
+import (
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/vec"
+)
+
+func init() { register("scaffold", scaffold{}) }
+
+// scaffold is Algorithm 1, with option II, of Karimireddy et al. 2020,
+// "SCAFFOLD: Stochastic Controlled Averaging for Federated Learning". The
+// control variates c and c_i cancel each server's drift:
+//
+//	server:       g += c − c_i;  δ_i = −Δ_i/(K_i η) − c;  c_i += δ_i
+//	coordinator:  x += η_s⟨Δ⟩;   c += ⟨δ⟩_all
+//
+// Our choices: a server whose reply is lost or late leaves c_i as it was, so
+// that c stays the mean of all c_i. In a round whose rate is 0, δ_i is 0.
+type scaffold struct {
+	FedAvg
+	serverRate
+}
+
+func (o scaffold) Algorithm() (actors.Algorithm, error) {
+	a := o.With(o.server, o.coordinator)
+	a.Needs, a.Summary = actors.PlainSGD|actors.NoDefense, "Control variates against drift (Karimireddy et al. 2020)"
+	return a, nil
+}
+
+func (scaffold) server(n *actors.Node) {
+	in, ok := n.Accept()
+	if !ok {
+		return
+	}
+	x, c, own := in.Values, in.Extra[0], n.Load("c")
+	y, ok := n.Train(x, actors.Local{Shift: vec.Sub(c, own)})
+	if !ok {
+		return
+	}
+	var change []float32
+	if y.Rate > 0 {
+		change = vec.Sub(meanGradient(n, x, y), c)
+	}
+	if n.Reply(actors.Msg{Values: y.Model, Extra: [][]float32{change}}) {
+		n.Store("c", vec.Add(own, 1, change))
+	}
+}
+
+// meanGradient is −Δ/(Kη): under plain SGD, the mean of the steps' corrected gradients.
+func meanGradient(n *actors.Node, x []float32, y actors.Trained) []float32 {
+	return vec.Scale(-1/(float64(y.Steps)*y.Rate), n.Delta(y.Model, x))
+}
+
+func (o scaffold) coordinator(n *actors.Node) {
+	x, c := n.Model(), n.Load("c")
+	if mean, ok := n.Mix(n.Ask(actors.Msg{Values: x, Extra: [][]float32{c}})); ok {
+		n.SetModel(mean.Step(x, o.ServerRate, mean.Delta(x)))
+		n.Store("c", vec.Add(c, mean.Share, mean.Extra[0]))
+	}
+}

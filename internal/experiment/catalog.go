@@ -1,0 +1,106 @@
+package experiment
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/phrase"
+)
+
+// A catalog holds the constructors for one config key.
+type catalog[T any] struct {
+	key, optionsKey string
+	// reserved names are valid for the key, but are not built from the catalog.
+	reserved []string
+	builders map[string]func(Settings) (T, error)
+}
+
+func (c *catalog[T]) add(name string, build func(Settings) (T, error)) {
+	name = strings.ToLower(name) // as configs are read
+	if slices.Contains(c.names(), name) || c.key == "" {
+		refuseName(name)
+	}
+	if c.builders == nil {
+		c.builders = map[string]func(Settings) (T, error){}
+	}
+	c.builders[name] = build
+}
+
+func refuseName(name string) {
+	panic(fmt.Sprintf("starling: %q is registered already, or the registry is not from NewRegistry", name))
+}
+
+// reserves reports whether a name is built in, and not built from the catalog.
+func (c *catalog[T]) reserves(name string) bool { return slices.Contains(c.reserved, name) }
+
+func (c *catalog[T]) names() []string {
+	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(c.reserved), maps.Keys(c.builders))))
+}
+
+func (c *catalog[T]) listed() []string {
+	names := c.names()
+	for i, name := range names {
+		names[i] = c.key + " " + name
+	}
+	return names
+}
+
+func (c *catalog[T]) build(name string, from *config.Config, options config.Options) (built T, err error) {
+	build, known := c.builders[name]
+	if !known {
+		return built, unknownName(c.key, name, c.names())
+	}
+	decoded := false
+	err = protect(c.key, name, func() (err error) {
+		if built, err = build(Settings{from, options, &decoded}); err != nil {
+			return err
+		}
+		return checkBuilt(built)
+	})
+	if err == nil && !decoded && options.Len() > 0 {
+		err = fmt.Errorf("%s: %s takes no options", c.optionsKey, name)
+	}
+	return built, err
+}
+
+// checkBuilt refuses what would go wrong in silence: a nil mixer is no defence,
+// and state that can only be saved, or only restored, is lost by a resume.
+func checkBuilt(built any) error {
+	if value := reflect.ValueOf(built); built == nil || value.Kind() == reflect.Func && value.IsNil() {
+		return errors.New("its constructor returned nil")
+	}
+	_, saves := built.(encoding.BinaryMarshaler)
+	if _, restores := built.(encoding.BinaryUnmarshaler); saves != restores {
+		return fmt.Errorf("%T has only one of MarshalBinary and UnmarshalBinary; add the other, or return a pointer", built)
+	}
+	return nil
+}
+
+func unknownName(key, name string, known []string) error {
+	if near := config.Nearest(name, known); near != "" {
+		return fmt.Errorf("%s: %q is unknown; did you mean %s?", key, name, near)
+	}
+	return fmt.Errorf("%s: %q is unknown; choose from %s", key, name, strings.Join(known, ", "))
+}
+
+// protect runs code that a user may have written. It turns a panic into an
+// error, and makes sure that an error names a key of the section.
+func protect(key, name string, call func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: %s panicked: %s", key, name, phrase.Panic(cause))
+		}
+	}()
+	err = call()
+	section, _, _ := strings.Cut(key, ".")
+	if err != nil && !strings.Contains(err.Error(), section+".") && !strings.HasPrefix(err.Error(), "servers:") {
+		return fmt.Errorf("%s: %s: %w", key, name, err)
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package experiment
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/toy"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// A profile is what an algorithm does in a round, for each server that takes part.
+type profile struct {
+	// trainings counts its trainings, and messages the models sent by anyone. On
+	// a graph, messages is for a server with two neighbours.
+	trainings, messages float64
+	// width is the size of a message, and stored that of what a server keeps, in models.
+	width, stored float64
+	// scores is set if servers exchange losses and centralities.
+	scores bool
+}
+
+// usualProfile is that of FedAvg.
+var usualProfile = profile{trainings: 1, messages: 2, width: 1}
+
+// profile finds out what the algorithm does from dry rounds on a toy model. One
+// that cannot run on the toy is taken for FedAvg; any fault of its own shows in the run.
+func (r *Registry) profile(c *config.Config) profile {
+	key := fmt.Sprint(c.Algorithm.Name, c.Algorithm.Keys(), c.Algorithm.Options)
+	if known, ok := r.profiles.Load(key); ok {
+		return known.(profile)
+	}
+	found := usualProfile
+	if a, err := r.algorithm(c); err == nil {
+		if measured, err := dryRun(c.Algorithm.Name, a); err == nil {
+			found = measured
+		}
+	}
+	r.profiles.Store(key, found)
+	return found
+}
+
+func dryRun(name string, a actors.Algorithm) (profile, error) {
+	const rounds, fewServers, patience = 2, 4, 2 * time.Second
+	if a.Rule != nil { // a user's rule is shown no model but the real one
+		rule, _ := a.Rule()
+		_, scores := rule.(aggregation.Scorer)
+		a.Rule = func() (aggregation.Weigher, error) {
+			if scores {
+				return aggregation.DynaWeight{}, nil
+			}
+			return aggregation.Simple{}, nil
+		}
+	}
+	s := toy.Start(toy.New(name, a, max(fewServers, a.Wiring.Shape().Groups)))
+	var states []*wire.State
+	err := s.Within(patience, func() (err error) {
+		if err = s.Run(rounds, 0); err == nil {
+			states, err = s.Save()
+		}
+		return err
+	})
+	if err != nil {
+		return profile{}, err
+	}
+	return profileOf(s.Exp, s.Reports[rounds], states), nil
+}
+
+func profileOf(e *actors.Experiment, reports []*wire.Report, states []*wire.State) (p profile) {
+	var trainers, bytes float64
+	for _, report := range reports {
+		if samples := report.GetTrained().GetSamples(); samples > 0 {
+			trainers++
+			p.trainings += float64(samples) / float64(e.Shards[report.GetActor()])
+		}
+		p.messages += float64(report.GetSent()["params"].GetMessages())
+		bytes += float64(report.GetSent()["params"].GetBytes())
+		p.scores = p.scores || report.GetSent()["loss"] != nil
+	}
+	for _, state := range states[:len(e.Shards)] {
+		values := 0
+		for _, v := range state.GetVectors() {
+			values += len(v.GetValues())
+		}
+		if shape := e.Wiring.Shape(); !shape.Apart && !shape.HandsOver && !shape.Pooled {
+			values += len(state.GetParams())
+		}
+		p.stored = max(p.stored, float64(values)/float64(e.Size))
+	}
+	p.width = max(1, float64(int(bytes/max(p.messages, 1))/(4*e.Size)))
+	p.trainings, p.messages = p.trainings/max(trainers, 1), p.messages/max(trainers, 1)
+	return p
+}
