@@ -1,0 +1,50 @@
+package config
+
+// Data is the data section.
+type Data struct {
+	Name        string   `default:"mnist-mini" short:"true" builtin:"mnist-mini,mnist,fashion-mnist,cifar10,cifar100,idx,csv,npz,images" doc:"A named data set, or the format of your own."`
+	Path        string   `path:"file" when:"data.name=mnist,fashion-mnist,cifar10,cifar100,idx,csv,npz,images,custom" doc:"The file or folder. Without it, a named set comes from the user's cache."`
+	Label       string   `when:"data.name=csv" doc:"The column that holds the class."`
+	Site        string   `when:"data.name=csv" doc:"The column that names each row's owner."`
+	Impute      string   `oneof:"median" when:"data.name=csv" doc:"Fills gaps, which are otherwise an error."`
+	Mirror      string   `when:"data.name=mnist,fashion-mnist,cifar10,cifar100" doc:"An address to fetch the files from, in place of their makers'."`
+	Drop        []string `when:"data.name=csv" doc:"Columns to leave out."`
+	Categorical []string `when:"data.name=csv" doc:"Columns to read as categories, even if they hold numbers."`
+	Shape       []int    `range:"[1,65536]" when:"data.name=csv,npz" doc:"Reads flat rows as images of [height, width] or [height, width, channels]."`
+	TestSites   []string `doc:"Sites held out whole as the test set."`
+	Test        Split    `doc:"A file, or a share of the training data. Default: the set's own test split, else 0.2."`
+	Validation  Split    `doc:"A file, or a share of the training data. Default: none."`
+	Normalize   bool     `doc:"Scales each channel to mean 0 and variance 1 on the training set."`
+	Augment     Augment  `doc:"Seeded changes to training images."`
+	Options     Options  `when:"data.name=custom" doc:"Settings of your own format."`
+}
+
+// Split is a file or a share of the training data. The zero value is the default.
+type Split struct {
+	Path  string
+	Share float64
+}
+
+// Augment is the data.augment section.
+type Augment struct {
+	Crop int  `range:"[0,1024]" doc:"Pads by this many pixels, then crops at random."`
+	Flip bool `doc:"Mirrors half of the images from left to right."`
+}
+
+// Partition is the partition section.
+type Partition struct {
+	Name                    string  `default:"iid" short:"true" builtin:"iid,class-skew,dirichlet,shards,site,file" doc:"The partition."`
+	Path                    string  `path:"file" when:"partition.name=file" doc:"A JSON list of training-sample indices for each server."`
+	Classes                 Range   `default:"3" range:"[1,)" when:"partition.name=class-skew" doc:"Classes that a server holds: a count, or a range such as [10, 15]."`
+	SamplesPerClass         int     `range:"[0,)" when:"partition.name=class-skew" doc:"Samples of each class that a server holds; 0 splits each class among its holders."`
+	BalancedEvery           int     `range:"[0,)" when:"partition.name=class-skew" doc:"Every server at a multiple of this, counting from 1, holds all classes; 0 is none."`
+	BalancedSamplesPerClass int     `range:"[0,)" when:"partition.name=class-skew" doc:"Samples of each class that a balanced server holds."`
+	CoverClasses            bool    `when:"partition.name=class-skew" doc:"Redraws until every class has a holder."`
+	ShuffleServers          bool    `doc:"Deals the shards to the servers in a seeded order."`
+	Alpha                   float64 `default:"0.5" range:"(0,)" when:"partition.name=dirichlet" doc:"Concentration; smaller is more skewed."`
+	ShardsPerServer         int     `default:"2" range:"[1,)" when:"partition.name=shards" doc:"Slices of the class-sorted data that each server gets."`
+	Options                 Options `when:"partition.name=custom" doc:"Settings of your own partition."`
+}
+
+// Range is a span of whole numbers, both ends included.
+type Range struct{ Min, Max int }
