@@ -9,11 +9,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/starling-fl/starling/algorithms"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
@@ -76,11 +78,15 @@ func stopAfter(t *testing.T, command *exec.Cmd, rounds int, stop func(*os.Proces
 // workspace makes a folder with a.yaml, a run so small that most of its time goes to checkpoints.
 func workspace(t *testing.T, algorithm string, rounds int) string {
 	t.Helper()
+	more := ""
+	if slices.Contains(laterAlgorithms(), algorithm) {
+		more = ", train: {optimizer: sgd}, network: {compute: {samples_per_second: 6, spread: 0.5}}"
+	}
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"table.csv": "x,y,label\n" + strings.Repeat("0,1,a\n1,3,a\n2,1,a\n5,0,b\n6,2,b\n8,1,b\n", 4),
-		"a.yaml": fmt.Sprintf("{algorithm: %s, rounds: %d, servers: 4, data: {name: csv, path: table.csv}, model: {hidden: 4}, checkpoint: {every: 1}}",
-			algorithm, rounds),
+		"a.yaml": fmt.Sprintf("{algorithm: %s, rounds: %d, servers: 4, data: {name: csv, path: table.csv}, model: {hidden: 4}, checkpoint: {every: 1}%s}",
+			algorithm, rounds, more),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -120,8 +126,18 @@ func results(t *testing.T, dir string) string {
 	return fmt.Sprintf("%s %+v", run.Summary.ParamsSHA256, run.Rounds)
 }
 
+func laterAlgorithms() (names []string) {
+	for _, entry := range algorithms.BuiltIn() {
+		if !entry.Reserved {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
+}
+
 func TestSurvivesKills(t *testing.T) {
-	for i, algorithm := range []string{"dynaweight", "metropolis", "{name: fedavg, fraction: 0.5}", "{name: hfl, group_rounds: 2}", "afl", "cfl", "centralized"} {
+	released := []string{"dynaweight", "metropolis", "{name: fedavg, fraction: 0.5}", "{name: hfl, group_rounds: 2}", "afl", "cfl", "centralized"}
+	for i, algorithm := range append(released, laterAlgorithms()...) {
 		t.Run(algorithm, func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(1, uint64(i)))
 			// The run has rounds to spare, so that no kill comes too late on a busy machine.

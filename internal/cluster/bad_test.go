@@ -183,7 +183,7 @@ func TestGarbageNeverTakesAWorkerDown(t *testing.T) {
 		"order":      {"starling.Setup", "order/control", &envelope{Sender: 5}, "expected starling.Hello"},
 	} {
 		batch := &remote.MessageBatch{TypeNames: []string{c.kind}, Targets: []*actor.PID{{Id: c.target}}, Envelopes: []*envelope{c.envelope}}
-		if err := exchange(t, client, "1", run, batch); !strings.Contains(err.Error(), c.want) {
+		if err := exchange(t, client, "2", run, batch); !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", run, err, c.want)
 		}
 	}
@@ -196,7 +196,7 @@ func announceOversized(t *testing.T, address string) {
 	prefix := binary.BigEndian.AppendUint32([]byte{0}, cluster.MaxMessage+1)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+address+"/remote.Remoting/Receive", strings.NewReader(string(prefix)))
 	must(t, err)
-	request.Header = http.Header{"Content-Type": {"application/grpc"}, "Starling-Protocol": {"1"}, "Starling-Caller-Bin": {"dGVzdA", "YmlnZ2Vy", "c3RhcnRlcg", "dw"}}
+	request.Header = http.Header{"Content-Type": {"application/grpc"}, "Starling-Protocol": {"2"}, "Starling-Caller-Bin": {"dGVzdA", "YmlnZ2Vy", "c3RhcnRlcg", "dw"}}
 	transport := &http.Transport{Protocols: new(http.Protocols)}
 	transport.Protocols.SetUnencryptedHTTP2(true)
 	defer transport.CloseIdleConnections()

@@ -9,11 +9,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
@@ -44,6 +46,23 @@ func TestThreeWorkersGiveTheBitsOfOneProcess(t *testing.T) {
 		})
 	}
 	three[0].await("it sent 0 B of samples")
+}
+
+func TestTwoWorkersGiveEveryLaterMethodTheBitsOfOneProcess(t *testing.T) {
+	t.Parallel()
+	two := workers(t, 2, "plain")
+	for _, name := range config.BuiltIn().Names() {
+		if slices.Contains(algorithms, name) {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			sets := []string{
+				"algorithm=" + name, "train={optimizer: sgd, local_steps: 2}",
+				"network={latency: 20ms, loss: 0.2, compute: {samples_per_second: 100, spread: 0.5}}",
+			}
+			same(t, held(t, append(sets, on(two...))...).exits(0).out, alone(t, sets...))
+		})
+	}
 }
 
 // The worker dies in the first run, so the second must start without it.

@@ -94,7 +94,7 @@ const heldRound = 11
 
 // runPlan is a run without the report, which would take most of the time.
 func runPlan(out string, sets []string, options experiment.RunOptions) error {
-	c, err := config.Load("", sets, nil)
+	c, err := config.Load("", sets, experiment.Methods(registry("plain")))
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/starling-fl/starling/algorithms"
 	"github.com/starling-fl/starling/internal/cpu/kernel"
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/runfolder"
@@ -28,6 +29,15 @@ var variety = map[string][]string{
 	"cfl":         {"algorithm={name: cfl, merge_rate: 0.5}", troubled},
 	"centralized": {"algorithm=centralized", "data.validation=0.2"},
 	"attacked":    {"algorithm.defense=median", "adversary={servers: [1], attack: noise}", troubled},
+}
+
+// Every later algorithm joins them under faults, with steps that walk on from round to round.
+func init() {
+	for _, entry := range algorithms.BuiltIn() {
+		if variety[entry.Name] == nil {
+			variety[entry.Name] = []string{"algorithm=" + entry.Name, "train={optimizer: sgd, learning_rate: 0.05, local_steps: 2}", troubled}
+		}
+	}
 }
 
 // results spells out all of a run that a config determines, which is all but real time.

@@ -35,6 +35,8 @@ type Simulation struct {
 	rng     *rand.Rand
 	answers []proto.Message
 	failure error
+	// owed lists the rounds that each actor has yet to report.
+	owed map[int][]int
 	// current is the actor that is running, which another goroutine may ask for.
 	current, round atomic.Int32
 	closed         atomic.Bool
@@ -59,7 +61,7 @@ func StartApart(build func() *actors.Experiment) *Simulation {
 }
 
 func start(e *actors.Experiment, home func() *actors.Experiment) *Simulation {
-	s := &Simulation{Exp: e, Reports: map[int][]*wire.Report{}, rng: rand.New(rand.NewPCG(0, 0))}
+	s := &Simulation{Exp: e, Reports: map[int][]*wire.Report{}, owed: map[int][]int{}, rng: rand.New(rand.NewPCG(0, 0))}
 	for id := range e.Actors() {
 		handle, stop := home().Simulate(id, outside{s})
 		s.handles, s.stops = append(s.handles, handle), append(s.stops, stop)
@@ -98,6 +100,8 @@ func (s outside) Tell(message proto.Message) {
 	switch m := message.(type) {
 	case *wire.Report:
 		m.Seconds = nil // real time would differ between runs
+		s.owed[int(m.GetActor())] = s.owed[int(m.GetActor())][1:]
+		s.enter(int(m.GetActor()))
 		s.Reports[int(m.GetRound())] = append(s.Reports[int(m.GetRound())], m)
 	case *wire.Failure:
 		s.failure = cmp.Or(s.failure, errors.New(m.GetCause()))
@@ -119,16 +123,26 @@ func (s *Simulation) settle() error {
 		i, last := s.rng.IntN(len(s.pending)), len(s.pending)-1
 		next := s.pending[i]
 		s.pending[i], s.pending = s.pending[last], s.pending[:last]
-		s.current.Store(int32(next.actor))
+		s.enter(next.actor)
 		s.handles[next.actor](next.message())
 	}
 	return s.failure
 }
 
+func (s *Simulation) enter(actor int) {
+	s.current.Store(int32(actor))
+	if owed := s.owed[actor]; len(owed) > 0 {
+		s.round.Store(int32(owed[0]))
+	}
+}
+
 // order has actors take an order at once, so that each gets its own in the order given.
 func (s *Simulation) order(task wire.Task, round int, ids ...int) {
 	for _, id := range ids {
-		s.current.Store(int32(id))
+		if task == wire.Task_PLAY {
+			s.owed[id] = append(s.owed[id], round)
+		}
+		s.enter(id)
 		s.handles[id](&wire.Order{Task: task, Round: int32(round)})
 	}
 }
@@ -137,7 +151,6 @@ func (s *Simulation) order(task wire.Task, round int, ids ...int) {
 func (s *Simulation) Run(rounds int, schedule uint64) error {
 	s.rng = rand.New(rand.NewPCG(schedule, 0))
 	first := s.Rounds + 1
-	s.round.Store(int32(first))
 	for range rounds {
 		s.Rounds++
 		s.order(wire.Task_PLAY, s.Rounds, s.Exp.Players(s.Rounds)...)

@@ -18,7 +18,7 @@ import (
 const Trainable = 3
 
 // Worker trains by SGD on a quadratic around each server's own [Optimum]. The
-// loss is the squared distance from there, plus one. A running statistic becomes the server's ID.
+// loss is the squared distance from there, plus one. A running statistic becomes 1.
 type Worker struct {
 	Shards []int
 	// Steps and Rate are those of every training. One step at 0.5 goes halfway.
@@ -47,7 +47,7 @@ func (w Worker) Train(ctx context.Context, t stage.Training, params []float32, s
 		}
 	}
 	for i := Trainable; i < len(params); i++ {
-		params[i] = float32(t.Server)
+		params[i] = 1
 	}
 	score, err := w.Loss(ctx, t.Server, t.Round, params)
 	return stage.Effort{Score: score, Steps: w.Steps, Rate: w.Rate}, err

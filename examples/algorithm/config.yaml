@@ -1,0 +1,10 @@
+servers: 16
+rounds: 20
+algorithm: {epsilon: 0.001, weighting: uniform}
+partition: {name: dirichlet, alpha: 0.1}
+model: cnn
+train: {optimizer: sgd, learning_rate: 0.02}
+sweep:
+  algorithm.name: [fedavg, fedexp]
+  seed: [1, 2, 3]
+  baseline: fedavg
