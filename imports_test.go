@@ -18,6 +18,7 @@ var mayImport = map[string][]string{
 	"vec":               {"internal/cpu/kernel", "internal/exact"},
 	"aggregation":       {"internal/cpu/kernel", "internal/exact"},
 	"attack":            {"internal/exact"},
+	"compression":       {},
 	"topology":          {"internal/exact"},
 	"models":            {"data", "internal/cpu", "internal/exact", "internal/phrase"},
 	"data":              {"data", "internal/exact", "internal/phrase"},
