@@ -14,14 +14,17 @@ const exactUpTo = 400
 
 // Properties say how quickly a graph spreads what one server knows.
 type Properties struct {
+	// A degree counts the servers that one hears.
 	Edges, MinDegree, MaxDegree int
 	// Diameter is the most hops between two servers, or -1 if some have no path.
 	Diameter   int
 	MeanDegree float64
 	// SpectralGap is 1 less the second largest magnitude among the eigenvalues
 	// of the Metropolis matrix: 1 if one step reaches consensus, 0 if none do.
+	// A directed graph has push-sum's matrix of equal shares in its place.
 	SpectralGap float64
-	// Estimated says that Diameter is a lower bound and SpectralGap an upper one.
+	// Estimated says that Diameter is a lower bound and SpectralGap an upper
+	// one or, for a directed graph, a rough figure.
 	Estimated bool
 }
 
@@ -39,8 +42,12 @@ func (g *Graph) Describe() Properties {
 		p.Diameter = -1
 	case p.MinDegree == n-1:
 		p.Diameter, p.SpectralGap = min(n-1, 1), 1
-	case g.directed: // each server hears one other, so this is a one-way ring
+	case g.directed && p.MaxDegree == 1: // each server hears one other, so this is a one-way ring
 		p.Diameter, p.SpectralGap = n-1, 1-math.Cos(math.Pi/float64(n))
+	case g.directed && n <= exactUpTo:
+		p.Diameter, p.SpectralGap = g.exactDiameter(), g.exactPushGap()
+	case g.directed:
+		p.Diameter, p.SpectralGap, p.Estimated = slices.Max(g.farthestHops()), g.estimatePushGap(), true
 	case n <= exactUpTo:
 		p.Diameter, p.SpectralGap = g.exactDiameter(), g.exactGap()
 	default:
@@ -93,15 +100,20 @@ func gapOf(laplacian *mat.SymDense, skip int) float64 {
 	return min(values[skip], 2-values[len(values)-1])
 }
 
-// bounds walks to the farthest server a few times over, which bounds the
-// diameter. The last walk also suggests the slowest way to disagree: half a
-// cosine from one end of the graph to the other. That start finds the gap of
-// long, thin graphs, and a random one that of well-knit graphs.
-func (g *Graph) bounds() (diameter int, gap float64) {
+// farthestHops walks to the farthest server a few times over, which bounds the diameter.
+func (g *Graph) farthestHops() []int {
 	hops := g.hopsFrom(0)
 	for range 3 {
 		hops = g.hopsFrom(slices.Index(hops, slices.Max(hops)))
 	}
+	return hops
+}
+
+// bounds lets the longest walk suggest the slowest way to disagree: half a
+// cosine from one end of the graph to the other. That start finds the gap of
+// long, thin graphs, and a random one that of well-knit graphs.
+func (g *Graph) bounds() (diameter int, gap float64) {
+	hops := g.farthestHops()
 	diameter = slices.Max(hops)
 
 	rng := rand.New(rand.NewPCG(1, 1))

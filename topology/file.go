@@ -19,19 +19,25 @@ import (
 // Servers are numbered in the order of their labels: by value if all are whole
 // numbers, so that 0 to N−1 keep their numbers, and otherwise alphabetically,
 // with "n2" before "n10". A file may have 128 MiB and 15 million fields.
-func ReadFile(path string) (*Graph, error) {
+func ReadFile(path string) (*Graph, error) { return readFile(path, false) }
+
+// ReadDirectedFile is [ReadFile] for a directed graph: a line "a b" means that a
+// sends to b. Each server's model must be able to reach every other.
+func ReadDirectedFile(path string) (*Graph, error) { return readFile(path, true) }
+
+func readFile(path string, directed bool) (*Graph, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	g, err := parse(text)
+	g, err := parse(text, directed)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return g, nil
 }
 
-func parse(text string) (*Graph, error) {
+func parse(text string, directed bool) (*Graph, error) {
 	rows, spaced, err := splitRows(text)
 	if err != nil {
 		return nil, err
@@ -40,8 +46,12 @@ func parse(text string) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	build := New
+	if directed {
+		build = NewDirected
+	}
 	if len(l.edges) == 0 {
-		return New(1, nil)
+		return build(1, nil)
 	}
 	if err := l.check(spaced); err != nil {
 		return nil, err
@@ -54,7 +64,7 @@ func parse(text string) (*Graph, error) {
 		return nil, fmt.Errorf("line %d says that there are %d servers, but the edges name %d; the file may be cut short, or a server may have no edge",
 			l.count.line, count, len(labels))
 	}
-	g, err := New(len(labels), edges)
+	g, err := build(len(labels), edges)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +76,10 @@ func parse(text string) (*Graph, error) {
 }
 
 func piecesError(g *Graph, pieces [][]int, firstEdge [2]int, firstLine int) error {
+	if g.directed { // nothing leaves the last piece
+		return fmt.Errorf("the directed graph is not strongly connected, so its servers could never agree: no path leads from %.60q to %.60q; add edges that lead back",
+			g.labels[pieces[len(pieces)-1][0]], g.labels[pieces[0][0]])
+	}
 	slices.SortStableFunc(pieces, func(a, b []int) int { return len(b) - len(a) })
 	hint := ""
 	if len(g.Neighbors(firstEdge[0])) == 1 && len(g.Neighbors(firstEdge[1])) == 1 && !isNumber(g.labels[firstEdge[0]]) {

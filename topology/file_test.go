@@ -117,7 +117,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	}
 	_, err := ReadFile(filepath.Join(t.TempDir(), "absent.edges"))
 	wantError(t, err, "absent.edges")
-	_, err = parse("0" + strings.Repeat(",", maxFields) + "1")
+	_, err = parse("0"+strings.Repeat(",", maxFields)+"1", false)
 	wantError(t, err, "past the limit")
 }
 
@@ -129,7 +129,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		g, err := parse(text)
+		g, err := parse(text, false)
 		if err != nil {
 			return
 		}
@@ -149,7 +149,7 @@ func BenchmarkParse(b *testing.B) {
 		b.Run(fmt.Sprint(servers), func(b *testing.B) {
 			b.SetBytes(int64(text.Len()))
 			for b.Loop() {
-				if _, err := parse(text.String()); err != nil {
+				if _, err := parse(text.String(), false); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -28,16 +28,23 @@ type Graph struct {
 // New returns the undirected graph with the given edges, which need not connect
 // it. Repeated edges count once, and an edge from a server to itself is dropped.
 func New(servers int, edges [][2]int) (*Graph, error) {
-	if err := checkSize(servers, float64(len(edges))); err != nil {
+	if err := checkEdges(servers, edges); err != nil {
 		return nil, err
+	}
+	lists := newAdjacency(servers, edges, 0, 1)
+	return &Graph{neighbors: lists, listeners: lists}, nil
+}
+
+func checkEdges(servers int, edges [][2]int) error {
+	if err := checkSize(servers, float64(len(edges))); err != nil {
+		return err
 	}
 	for _, edge := range edges {
 		if min(edge[0], edge[1]) < 0 || max(edge[0], edge[1]) >= servers {
-			return nil, fmt.Errorf("topology: an edge joins %d and %d, but the servers are 0 to %d", edge[0], edge[1], servers-1)
+			return fmt.Errorf("topology: an edge joins %d and %d, but the servers are 0 to %d", edge[0], edge[1], servers-1)
 		}
 	}
-	lists := newAdjacency(servers, edges)
-	return &Graph{neighbors: lists, listeners: lists}, nil
+	return nil
 }
 
 // checkSize takes edges as a float, so that callers' products cannot overflow.
@@ -89,14 +96,22 @@ func (g *Graph) edgeCount() int {
 	return len(g.neighbors.ends) / 2
 }
 
-// Components returns the number of pieces that the graph is in.
+// Components returns the number of pieces that the graph is in. Within a piece,
+// each server's model can reach every other, along the edges' directions.
 func (g *Graph) Components() int { return len(g.pieces()) }
 
-// pieces returns the servers of each connected component, its lowest first.
+// pieces returns the servers of each strongly connected component.
 func (g *Graph) pieces() [][]int {
 	var pieces [][]int
 	walk := newWalk(g)
+	var order []int
+	if g.directed {
+		order = g.finishOrder()
+	}
 	for i := range g.Len() {
+		if g.directed {
+			i = order[i]
+		}
 		if walk.hops[i] < 0 {
 			pieces = append(pieces, walk.from(i))
 		}
@@ -109,19 +124,22 @@ type adjacency struct{ starts, ends []int }
 
 func (a adjacency) of(i int) []int { return slices.Clip(a.ends[a.starts[i]:a.starts[i+1]]) }
 
-func newAdjacency(servers int, edges [][2]int) adjacency {
+// newAdjacency lists each edge under the servers at the given sides of it.
+func newAdjacency(servers int, edges [][2]int, sides ...int) adjacency {
 	// Fill each list from its back, which leaves starts[i] at its front.
 	starts := make([]int, servers+1)
 	for _, edge := range edges {
-		starts[edge[0]]++
-		starts[edge[1]]++
+		for _, side := range sides {
+			starts[edge[side]]++
+		}
 	}
 	for i := range servers {
 		starts[i+1] += starts[i]
 	}
-	ends := make([]int, 2*len(edges))
+	ends := make([]int, len(sides)*len(edges))
 	for _, edge := range slices.Backward(edges) {
-		for side, i := range edge {
+		for _, side := range sides {
+			i := edge[side]
 			starts[i]--
 			ends[starts[i]] = edge[1-side]
 		}
