@@ -9,21 +9,65 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
+
+	"golang.org/x/exp/apidiff"
 )
 
 func TestGoAPIOnlyGrows(t *testing.T) {
 	if !*full {
 		t.Skip("asks the go command for every package; needs -full")
 	}
-	const file = "testdata/api.txt"
-	current := describeAPI(publicPackages(t))
-	checkGrowth(t, file, current.respell(readLines(t, file)), current.respell(current.facts))
+	const file = "testdata/api.go.txt"
+	public, compiled := publicPackages(t)
+	current := outlineOf(public)
+	for _, change := range breaks(t, string(readFile(t, file)), current, compiled) {
+		t.Errorf("the released API is broken: %s", change)
+	}
+	if *record && !t.Failed() {
+		writeFile(t, file, []byte(current))
+	}
 }
 
-// publicPackages loads the packages that a user can import.
-func publicPackages(t *testing.T) []*types.Package {
+// breaks returns the incompatible changes that apidiff finds between two outlines.
+func breaks(t *testing.T, released, current string, others types.Importer) (messages []string) {
+	before, after := typeCheck(t, "api", released, others), typeCheck(t, "api", current, others)
+	if before.Scope().Len() == 0 {
+		t.Error("the released API is empty")
+	}
+	for _, change := range apidiff.Changes(before, after).Changes {
+		if !change.Compatible && isPromised(change.Message, released) {
+			messages = append(messages, change.Message)
+		}
+	}
+	return messages
+}
+
+var internalMember = regexp.MustCompile(`^\(?\*?(\w*internal_\w+)\)?\.`)
+
+// isPromised leaves out the fields and methods of an internal type that users have no name for.
+func isPromised(change, released string) bool {
+	owner := internalMember.FindStringSubmatch(change)
+	return owner == nil || strings.Contains(released, " = "+owner[1]+"\n")
+}
+
+func typeCheck(t *testing.T, path, source string, others types.Importer) *types.Package {
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, path, source, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checked, err := (&types.Config{Importer: others, IgnoreFuncBodies: true}).Check(path, files, []*ast.File{file}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return checked
+}
+
+// publicPackages loads the packages that a user can import, and can load those that they import.
+func publicPackages(t *testing.T) ([]*types.Package, types.Importer) {
 	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-export", "-f",
 		"{{if .GoFiles}}{{.ImportPath}}\t{{.Name}}\t{{.Export}}\n{{end}}", module+"/...")
 	list.Stderr = os.Stderr
@@ -46,7 +90,7 @@ func publicPackages(t *testing.T) []*types.Package {
 			t.Fatal(err)
 		}
 	}
-	return packages
+	return packages, compiled
 }
 
 const (
@@ -61,6 +105,10 @@ import "` + module + `/internal/impl"
 type Registry = impl.Registry
 type Settings = impl.Settings
 const Limit = 3
+const Share = 0.25
+type Box[T any] struct{ Held T }
+func (Box[T]) Get() (held T) { return }
+func Wrap[T any](held T) Box[T] { return Box[T]{held} }
 var Default Options
 type Options struct{ Out string; hidden }
 type hidden struct{ Depth int }
@@ -82,6 +130,9 @@ func TestTheAPICheckTellsBreaksFromGrowth(t *testing.T) {
 		{"func Run(", "func Start(", true},
 		{"more ...int", "more []int", true},
 		{"Limit = 3", "Limit = 4", true},
+		{"Share = 0.25", "Share = 0.5", true},
+		{"Get() (held T)", "Get() (held *T)", true},
+		{"Worker interface{ Work() }", "Worker func()", true},
 		{"var Default Options", "var Default *Options", true},
 		{"Out string", "Out any", true},
 		{"Depth int", "Depth int; notes []string", true},
@@ -95,6 +146,7 @@ func TestTheAPICheckTellsBreaksFromGrowth(t *testing.T) {
 		{"Decode(into any)", "Decode(into *int)", true},
 		{"n int", "n func()", true},
 		{"type Settings = impl.Settings", "", true},
+		{"Work()", "Work(int)", false},
 		{"file string", "path string", false},
 		{"Out string", "Out string; In int", false},
 		{"interface{ seal() }", "interface{ seal(); Promoted() }", false},
@@ -103,7 +155,7 @@ func TestTheAPICheckTellsBreaksFromGrowth(t *testing.T) {
 		{"type Rule interface", "type Rule = Weigher\ntype Weigher interface", false},
 	} {
 		after := sampleAPI(t, strings.NewReplacer(edit.old, edit.replacement))
-		if lost := lacking(after.respell(before.respell(before.facts)), after.respell(after.facts)); (len(lost) > 0) != edit.breaks {
+		if lost := breaks(t, before, after, nil); (len(lost) > 0) != edit.breaks {
 			t.Errorf("%q to %q lost %q", edit.old, edit.replacement, lost)
 		}
 	}
@@ -114,16 +166,8 @@ type samplePackages map[string]*types.Package
 
 func (s samplePackages) Import(path string) (*types.Package, error) { return s[path], nil }
 
-func sampleAPI(t *testing.T, edit *strings.Replacer) *api {
-	packages, files := samplePackages{}, token.NewFileSet()
-	for _, p := range []struct{ path, source string }{{module + "/internal/impl", sampleInternal}, {module, samplePublic}} {
-		file, err := parser.ParseFile(files, p.path, edit.Replace(p.source), 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if packages[p.path], err = (&types.Config{Importer: packages}).Check(p.path, files, []*ast.File{file}, nil); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return describeAPI([]*types.Package{packages[module]})
+func sampleAPI(t *testing.T, edit *strings.Replacer) string {
+	const internal = module + "/internal/impl"
+	others := samplePackages{internal: typeCheck(t, internal, edit.Replace(sampleInternal), nil)}
+	return outlineOf([]*types.Package{typeCheck(t, module, edit.Replace(samplePublic), others)})
 }
