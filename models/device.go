@@ -64,6 +64,8 @@ type deviceBatch struct {
 
 func (r *deviceRunner) train(ctx context.Context, params []float32, state *OptimizerState, t Training) (Score, error) {
 	switch {
+	case t.Privacy != nil:
+		return Score{}, errors.New("training with Privacy clips each sample's gradient, which only the device cpu can do")
 	case t.Optimizer.Custom != nil:
 		return Score{}, fmt.Errorf("optimizer %q is a Custom one, in Go, which only the device cpu can run", t.Optimizer.Name)
 	case t.Correction.Gradient != nil:

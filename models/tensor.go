@@ -3,6 +3,7 @@ package models
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/starling-fl/starling/internal/exact"
 )
@@ -23,9 +24,10 @@ type tensor struct {
 }
 
 // TensorInfo says where a tensor lies in a parameter vector. The order of its values there is
-// private. Running statistics lie after Model.Trainable().
+// given by Model.Order. Running statistics lie after Model.Trainable().
 type TensorInfo struct {
 	Name         string // as in PyTorch's state_dict, such as "conv1.weight"
+	Shape        []int  // as in PyTorch
 	Offset, Size int
 	BatchNorm    bool // the weight, bias, running mean or running variance of a batch norm
 }
@@ -34,9 +36,23 @@ type TensorInfo struct {
 func (m *Model) Tensors() []TensorInfo {
 	infos := make([]TensorInfo, len(m.tensors))
 	for i, t := range m.tensors {
-		infos[i] = TensorInfo{t.name, t.offset, t.size(), t.batchNorm}
+		infos[i] = TensorInfo{t.name, slices.Clone(t.torchDims), t.offset, t.size(), t.batchNorm}
 	}
 	return infos
+}
+
+// Order gives the place in a vector of each trainable value, in the order and layout of PyTorch's
+// state_dict. The places of a tensor are at its own Offset and Size in the result.
+func (m *Model) Order() []int32 {
+	order := make([]int32, 0, m.trainable)
+	for _, t := range m.tensors {
+		if !t.running {
+			for at := range t.torchOrder {
+				order = append(order, int32(at))
+			}
+		}
+	}
+	return order
 }
 
 // plainTensor is stored just as PyTorch stores it.

@@ -31,7 +31,8 @@ type Training struct {
 	Steps, FirstBatch int
 	Order             func(epoch int) *rand.Rand
 
-	ClipNorm   float64 // as PyTorch's clip_grad_norm_; 0 is off
+	Privacy    *Privacy // nil is off
+	ClipNorm   float64  // as PyTorch's clip_grad_norm_; 0 is off
 	Correction Correction
 }
 
