@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/internal/stage"
 )
 
 // A Method is an algorithm's options, as a struct. Each exported field is a key
@@ -38,8 +39,22 @@ type Algorithm struct {
 	// LossSamples, unless 0, limits the samples on which a server measures a loss.
 	LossSamples int
 
-	// Needs is checked before the run.
-	Needs Needs
+	// OwnModels makes the run test and save each server's [Node.Model], in place
+	// of the coordinator's. It needs a [Star].
+	OwnModels bool
+	// Personal chooses the tensors that never leave a server, under a [Star]. Each
+	// server finds its own in what it accepts, as it last replied them, and is
+	// tested on the global model with them.
+	Personal func(all []Tensor) ([]Tensor, error)
+	// Compresses says that what a server passes to [Node.Exchange] as Values is a
+	// change, which the config's compression applies to. Replies need no such word.
+	Compresses bool
+	// Directed says that the algorithm stays right on any graph with one-way edges.
+	Directed bool
+
+	// Needs and MinServers are checked before the run.
+	Needs      Needs
+	MinServers int
 	// Measures names what the roles pass to [Node.Record], in snake case.
 	Measures []string
 
@@ -51,6 +66,15 @@ type Algorithm struct {
 	// FixedWeights tells reports that the graph alone decides the weights, so
 	// that they show those of other algorithms first.
 	FixedWeights bool
+}
+
+// A Tensor is a named stretch of a model.
+type Tensor struct {
+	// Name is as in PyTorch's state_dict, such as "conv1.weight".
+	Name         string
+	Offset, Size int
+	// BatchNorm is set for the weights and statistics of a batch norm.
+	BatchNorm bool
 }
 
 // Needs is a set of assumptions, joined by |. A config that breaks one is
@@ -66,6 +90,15 @@ const (
 	// NoDefense is for state that is a sum over all servers, which stays true
 	// only if every update counts for its weight.
 	NoDefense
+	// NoLoss is for state that stays true only if every message arrives. It rules
+	// out deadlines too.
+	NoLoss
+	// NoAbsence is for state that stays true only if every server takes part in every round.
+	NoAbsence
+	// FixedGraph is the same graph in every round.
+	FixedGraph
+	// Undirected is a graph on which a server hears whoever hears it.
+	Undirected
 )
 
 // maxSteps is far above the steps of any method, and keeps a slip from running for days.
@@ -91,7 +124,21 @@ func (a Algorithm) Check() error {
 	if a.Server == nil {
 		return errors.New("it has no Server role")
 	}
+	if (a.OwnModels || a.Personal != nil) && !shape.Star {
+		return errors.New("OwnModels and Personal need the wiring Star")
+	}
+	if a.OwnModels && a.Personal != nil {
+		return errors.New("it has both OwnModels and Personal, which each say what a server's own model is")
+	}
 	return a.Wiring.check(a)
+}
+
+// Shape describes an algorithm that has passed its Check to the rest of this module.
+func (a Algorithm) Shape() stage.Shape {
+	shape := a.Wiring.Shape()
+	shape.Own = shape.Apart || a.OwnModels || a.Personal != nil
+	shape.Compresses = shape.Compresses || a.Compresses && shape.Apart && shape.Mixes
+	return shape
 }
 
 // checkRoles reports a role that a wiring lacks, or would never run.

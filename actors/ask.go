@@ -14,11 +14,16 @@ type downward struct {
 	// then the reply that the actor made as a server, if any.
 	offered bool
 	own     *Msg
+	// asked is the model that the replies answer.
+	asked []float32
 }
 
 // Ask sends a message to the round's servers, or to the leaders, and returns the
 // replies that came in time, in order of sender. One deadline covers the way
 // there, the training and the way back.
+//
+// Under privacy.unit: server it returns one reply from the coordinator itself,
+// which is the model asked plus the noisy mean of the clipped updates.
 func (n *Node) Ask(m Msg) []Msg {
 	d := n.down
 	require(d != nil, "Ask is for the Coordinator and Leader roles")
@@ -26,7 +31,8 @@ func (n *Node) Ask(m Msg) []Msg {
 	n.beginStep("Ask", d.done, d.steps)
 	var body *wire.Body
 	if !n.core.silent {
-		body = n.seal("Ask", m).body()
+		m = n.seal("Ask", m)
+		body, d.asked = n.core.packWhole(m), m.Values
 	}
 	n.core.offer(d.done, body, d.members)
 	return n.collect()
@@ -54,7 +60,10 @@ func (n *Node) collect() []Msg {
 	if c.exp.drops() {
 		c.acknowledge(at.step, mail, heard)
 	}
-	replies := n.openAll(heard, d.own)
+	replies := n.openAll(heard, d.own, d.asked)
+	if c.exp.PrivateServers != nil {
+		return []Msg{n.blur(replies, d.asked)}
+	}
 	n.excused = n.excused || len(replies) == 0
 	return replies
 }
@@ -77,6 +86,7 @@ func (n *Node) finishAsking() {
 	for d := n.down; d != nil && d.done < d.steps; {
 		n.requireExcuse("its role asked for replies %s, and must %s", times(d.done), times(d.steps))
 		if !d.offered {
+			d.asked = nil
 			n.core.offer(d.done, nil, d.members)
 		}
 		n.collect()

@@ -3,6 +3,7 @@ package actors
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -19,11 +20,14 @@ func (e *Experiment) checkSize(params []float32) error {
 }
 
 func (e *Experiment) checkState(state *wire.State) error {
-	if moments := len(state.GetOptimizer().GetMoments()); moments%max(e.Trainable, 1) != 0 {
-		return fmt.Errorf("an optimizer's state of %d values, where this run trains %d", moments, e.Trainable)
-	}
-	if state.GetTrainings() < 0 {
-		return errors.New("a malformed state")
+	first := &wire.Track{Optimizer: state.GetOptimizer(), Trainings: state.GetTrainings()}
+	for _, track := range append(slices.Collect(maps.Values(state.GetTracks())), first) {
+		if moments := len(track.GetOptimizer().GetMoments()); moments%max(e.Trainable, 1) != 0 {
+			return fmt.Errorf("an optimizer's state of %d values, where this run trains %d", moments, e.Trainable)
+		}
+		if track.GetTrainings() < 0 {
+			return errors.New("a malformed state")
+		}
 	}
 	if len(state.GetParams()) == 0 {
 		return nil
@@ -33,7 +37,7 @@ func (e *Experiment) checkState(state *wire.State) error {
 
 func (e *Experiment) checkReport(r *wire.Report) error {
 	isActor := func(id int32) bool { return id >= 0 && int(id) < e.Actors() }
-	sound := possible(r.GetTrained())
+	sound := isActor(r.GetActor()) && possible(r.GetTrained()) && r.GetTrainings() >= 0
 	for _, w := range r.GetWeights() {
 		sound = sound && isActor(w.GetNeighbor())
 	}

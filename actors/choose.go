@@ -17,6 +17,9 @@ func (e *Experiment) chosen(fraction float64, round int) []int {
 func (e *Experiment) choose(fraction float64, round int) []int {
 	count := stage.Chosen(fraction, e.servers())
 	rng := e.Seed.Stream("choose", round)
+	if e.PrivateServers != nil { // the accountant assumes that each is drawn by itself
+		return e.present(slices.DeleteFunc(span(0, e.servers()), func(int) bool { return rng.Float64() >= fraction }), round)
+	}
 	// Floyd's algorithm takes time in the count drawn, not in the count of servers.
 	drawn := make(map[int]bool, count)
 	chosen := make([]int, 0, count)

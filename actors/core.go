@@ -41,8 +41,9 @@ type core struct {
 	params                          []float32
 	vectors                         map[string]*wire.Vector
 	numbers                         map[string]float64
-	optimizer                       *wire.Optimizer
-	trainings                       int
+	tracks                          map[string]*wire.Track
+	residual, personal              []float32
+	flights                         flights
 	rule                            aggregation.Weigher
 	mixer                           aggregation.Mixer
 	clock, uplinkFree, downlinkFree time.Duration
@@ -69,10 +70,16 @@ type turn struct {
 	report *wire.Report
 	due    time.Duration
 	// silent is set for an actor that goes through the round and sends only markers.
-	silent       bool
+	silent bool
+	// step tells a turn from the others of its round, where there are several.
+	step         int
 	nextTraining int
 	streams      map[string]*rand.Rand
 	recorded     map[string]tally
+	// ends, if set, is when the round ends, whatever the actor's own clock says.
+	ends time.Duration
+	// parting is posted with the turn's report, in place of telling the monitor.
+	parting *wire.Parcel
 	// since is when the role's own arithmetic last went on, and zero while it does not.
 	since time.Time
 
@@ -173,33 +180,36 @@ func (c *core) coroutine(order *wire.Order) iter.Seq[wait] {
 		c.where.round.Store(order.GetRound())
 		switch task := order.GetTask(); task {
 		case wire.Task_PLAY:
-			c.out.Tell(c.play())
+			c.out.Tell(c.play(&turn{}))
+		case wire.Task_SERVE:
+			t := &turn{step: int(order.GetStep())}
+			report := c.play(t)
+			t.parting.Headers[0].Report = report
+			c.post(t.parting)
 		case wire.Task_SAVE:
 			c.out.Tell(c.save())
 		default:
-			c.out.Tell(c.show(task))
+			c.out.Tell(c.show(task, order.GetGlobal()))
 		}
 	}
 }
 
-func (c *core) play() *wire.Report {
+func (c *core) play(t *turn) *wire.Report {
 	report := &wire.Report{
 		Actor: int32(c.id), Round: int32(c.round), Trained: &wire.Score{},
 		Sent: map[string]*wire.Traffic{}, Seconds: map[string]float64{},
 	}
-	c.turn = &turn{report: report}
+	c.turn, t.report = t, report
 	c.exp.Wiring.play(&Node{core: c})
 	c.checkHorizon(c.clock)
-	if c.exp.ResetOptimizer {
-		c.optimizer = nil
-	}
+	c.resetOptimizers()
 	for name, values := range c.recorded {
 		if report.Measures == nil {
 			report.Measures = map[string]float64{}
 		}
 		report.Measures[name] = values.sum / values.count
 	}
-	c.turn, report.Clock = nil, int64(c.clock)
+	c.turn, report.Clock, report.Trainings = nil, int64(max(c.clock, t.ends)), c.trainings()
 	return report
 }
 
@@ -214,20 +224,6 @@ func (c *core) initialise(owner int) {
 			return nil
 		})
 	}
-}
-
-// show hands the monitor the actor's model, tested if the task asks for that.
-func (c *core) show(task wire.Task) *wire.Model {
-	model := &wire.Model{Actor: int32(c.id), Values: c.params}
-	if task == wire.Task_SHOW {
-		return model
-	}
-	model.Parts = make([]*wire.Scores, c.exp.TestParts)
-	model.Seconds = c.computeEach(len(model.Parts), func(ctx context.Context, w stage.Worker, part int) (err error) {
-		model.Parts[part], err = w.Test(ctx, c.params, part, task == wire.Task_TEST_IN_DETAIL)
-		return err
-	})
-	return model
 }
 
 // check ends the run if err is not nil.

@@ -9,8 +9,8 @@
 // training it is suspended, and the actor returns to its mailbox. Every message
 // that it expects arrives either with a payload or as a marker for "absent",
 // and payloads are used in the order of their senders. Timing therefore never
-// changes a result. Lost messages, deadlines, absences, attacks, byte counts,
-// checkpoints and placement all happen beneath the Node.
+// changes a result. Lost messages, deadlines, absences, attacks, compression,
+// privacy, byte counts, checkpoints and placement all happen beneath the Node.
 //
 // A [Host] holds the actors and the compute pool of one process. A [Monitor]
 // bounds how far they run ahead and collects their reports. Starting either

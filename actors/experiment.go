@@ -28,6 +28,9 @@ type Experiment struct {
 	Graph func(round int) (*topology.Graph, error)
 	// Size is the length of a model, of which the first Trainable are trained.
 	Size, Trainable int
+	// Tensors covers a model, and Order gives the places of its trainable values in PyTorch's order.
+	Tensors []Tensor
+	Order   func() []int32
 	// Init returns a server's first model, or with -1 the first global one.
 	Init func(server int) []float32
 	// ResetOptimizer drops optimizer state after each round.
@@ -40,6 +43,12 @@ type Experiment struct {
 	// Guard, if set, screens the neighbours under gossip.
 	Guard   *aggregation.Guard
 	Network netsim.Network
+	// Compression, if set, encodes what servers upload.
+	Compression *stage.Compression
+	// PrivateSamples is set if a shard may be read only by training.
+	PrivateSamples bool
+	// PrivateServers, if set, hides each server's update from the Coordinator role.
+	PrivateServers *stage.Privacy
 	// Intercept, if set, returns what stands between an actor and the network, or nil.
 	Intercept func(actor int) stage.Interceptor
 	NewWorker func() (stage.Worker, error)
@@ -57,6 +66,7 @@ type Experiment struct {
 	graphs perRound[drawnGraph]
 	total  perRound[float64]
 	lossy  perRound[bool]
+	layout perRound[*layout]
 }
 
 // Use makes the experiment run an algorithm, which has passed its Check, under a name.
@@ -78,8 +88,22 @@ func (e *Experiment) Players(round int) []int { return e.Wiring.players(e, round
 func (e *Experiment) Actors() int { return e.servers() + e.Wiring.helpers() }
 
 // Holders lists the actors whose models are the outcome of a round: every
-// server on a mesh, and otherwise the one with the global model.
-func (e *Experiment) Holders(round int) []int { return e.Wiring.holders(e, round) }
+// server if each has its own, and otherwise the one with the global model.
+func (e *Experiment) Holders(round int) []int {
+	if e.ownModels() {
+		return span(0, e.servers())
+	}
+	return e.Wiring.holders(e, round)
+}
+
+// ownModels reports whether servers have models of their own besides a global one.
+func (e *Experiment) ownModels() bool { return e.algorithm.OwnModels || e.algorithm.Personal != nil }
+
+// SaveOrder lists the actors in groups, each of which must be saved before the
+// next. A coordinator that does not wait brings its servers to rest by being saved.
+func (e *Experiment) SaveOrder() [][]int {
+	return [][]int{span(e.servers(), e.Actors()), span(0, e.servers())}
+}
 
 // Name is what messages call an actor, such as "server 3".
 func (e *Experiment) Name(id int) string {

@@ -19,9 +19,13 @@ const maxAttempts = 10_000
 type slot struct {
 	round, step int
 	phase       wire.Phase
+	// from is 0 but under GOSSIP, where each sender counts its own steps.
+	from int
 }
 
-func (c *core) slot(step int, phase wire.Phase) slot { return slot{c.round, step, phase} }
+func (c *core) slot(step int, phase wire.Phase) slot {
+	return slot{round: c.round, step: step, phase: phase}
+}
 
 // keep holds a message until the actor reaches its slot.
 func (c *core) keep(m *wire.Mail) {
@@ -29,7 +33,13 @@ func (c *core) keep(m *wire.Mail) {
 		c.inbox = map[slot][]*wire.Mail{}
 	}
 	h := m.GetHeader()
-	at := slot{int(h.GetRound()), int(h.GetStep()), h.GetPhase()}
+	at := slot{round: int(h.GetRound()), step: int(h.GetStep()), phase: h.GetPhase()}
+	switch at.phase {
+	case wire.Phase_GOSSIP:
+		at.from = sender(m)
+	case wire.Phase_DISPATCH:
+		c.orders = append(c.orders, &wire.Order{Task: wire.Task_SERVE, Round: h.GetRound(), Step: h.GetStep()})
+	}
 	c.inbox[at] = append(c.inbox[at], m)
 }
 
@@ -43,7 +53,9 @@ func (c *core) startDeadline() {
 }
 
 // send posts one body to several actors. A nil body, or a silent sender, marks it absent.
-func (c *core) send(at slot, body *wire.Body, to ...int) []*wire.Header {
+func (c *core) send(at slot, body *wire.Body, to ...int) { c.post(c.parcel(at, body, to...)) }
+
+func (c *core) parcel(at slot, body *wire.Body, to ...int) *wire.Parcel {
 	if c.silent {
 		body = nil
 	}
@@ -51,8 +63,7 @@ func (c *core) send(at slot, body *wire.Body, to ...int) []*wire.Header {
 	for _, receiver := range to {
 		parcel.Headers = append(parcel.Headers, c.dispatch(at, body, receiver, 0))
 	}
-	c.post(parcel)
-	return parcel.GetHeaders()
+	return parcel
 }
 
 // handOver sends the actor's model, which is the only copy: it has no deadline, and is sent
@@ -115,7 +126,7 @@ func (c *core) checkHorizon(t time.Duration) {
 
 func (c *core) post(p *wire.Parcel) {
 	defer c.pauseStopwatch()()
-	if c.interceptor == nil || p.GetBody() == nil {
+	if c.interceptor == nil || p.GetBody() == nil || p.GetBody().GetParams().GetPacked() { // pack has seen to it
 		c.out.Post(p)
 		return
 	}

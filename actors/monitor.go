@@ -97,6 +97,11 @@ func (m *Monitor) Restore(ctx context.Context, state *wire.State) error {
 	if m.restored += size; m.restored < bytesInFlight {
 		return nil
 	}
+	return m.Flush(ctx)
+}
+
+// Flush waits until the hosts have taken every state, so that no actor's mail can overtake one.
+func (m *Monitor) Flush(ctx context.Context) error {
 	m.restored = 0
 	for host, relay := range m.relays {
 		m.root.Send(relay, &wire.Flush{Host: int32(host)})
@@ -113,7 +118,7 @@ func (m *Monitor) Restore(ctx context.Context, state *wire.State) error {
 func (m *Monitor) Allow(round int) {
 	players := m.exp.Players(round)
 	m.owing[round] = setOf(players)
-	m.order(wire.Task_PLAY, round, players)
+	m.order(wire.Task_PLAY, round, nil, players)
 }
 
 // Reports waits for a round to end, and returns its reports in order of actor.
@@ -128,51 +133,19 @@ func (m *Monitor) Reports(ctx context.Context, round int) ([]*wire.Report, error
 			return nobody, fmt.Errorf("actor %d sent a report of round %d that was not asked for", id, of)
 		}
 		delete(m.owing[of], id)
-		m.early[of] = append(m.early[of], report)
-		return nobody, m.blame(id, m.exp.checkReport(report))
+		for _, one := range report.Unfold() {
+			if err := m.exp.checkReport(one); err != nil {
+				return nobody, m.blame(id, err)
+			}
+			m.early[of] = append(m.early[of], one)
+		}
+		return nobody, nil
 	})
 	delete(m.owing, round)
 	reports := m.early[round]
 	delete(m.early, round)
 	slices.SortFunc(reports, func(a, b *wire.Report) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
 	return reports, err
-}
-
-// Models fetches the model of each holder after a round, in order of actor, with
-// test scores for the tested among them. No later round may have been allowed.
-func (m *Monitor) Models(ctx context.Context, round int, tested []int, detail bool) ([]*wire.Model, error) {
-	holders, isTested := m.exp.Holders(round), setOf(tested)
-	task := wire.Task_TEST
-	if detail {
-		task = wire.Task_TEST_IN_DETAIL
-	}
-	m.order(task, round, tested)
-	m.order(wire.Task_SHOW, round, slices.DeleteFunc(slices.Clone(holders), func(id int) bool { return isTested[id] }))
-	var models []*wire.Model
-	err := collect(ctx, m, round, holders, "model", func(id int, model *wire.Model) error {
-		models = append(models, model)
-		return m.blame(id, m.exp.checkModel(model, isTested[id]))
-	})
-	slices.SortFunc(models, func(a, b *wire.Model) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
-	return models, err
-}
-
-// Save passes every actor's state after a round to write, which must be done
-// with it when it returns. No later round may have been allowed.
-func (m *Monitor) Save(ctx context.Context, round int, write func(*wire.State) error) error {
-	for batch := range slices.Chunk(span(0, m.exp.Actors()), max(1, bytesInFlight/(12*m.exp.Size))) {
-		m.order(wire.Task_SAVE, round, batch)
-		err := collect(ctx, m, round, batch, "state", func(id int, state *wire.State) error {
-			if err := m.exp.checkState(state); err != nil {
-				return m.blame(id, err)
-			}
-			return write(state)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // collect passes take one answer from each of the actors. Errors call an answer noun.
@@ -198,7 +171,7 @@ func (m *Monitor) blame(id int, malformed error) error {
 	return fmt.Errorf("%s sent %w", m.exp.Name(id), malformed)
 }
 
-func (m *Monitor) order(task wire.Task, round int, ids []int) {
+func (m *Monitor) order(task wire.Task, round int, globalModel []float32, ids []int) {
 	byHost := make([][]int32, len(m.relays))
 	for _, id := range ids {
 		home := m.place.Home(id)
@@ -206,7 +179,7 @@ func (m *Monitor) order(task wire.Task, round int, ids []int) {
 	}
 	for host, actors := range byHost {
 		if len(actors) > 0 {
-			m.root.Send(m.relays[host], &wire.Order{Task: task, Round: int32(round), Actors: actors})
+			m.root.Send(m.relays[host], &wire.Order{Task: task, Round: int32(round), Actors: actors, Global: globalModel})
 		}
 	}
 }
@@ -228,7 +201,7 @@ func (m *Monitor) await(ctx context.Context, round int, awaited map[int]bool, ta
 			case quiet > 2*m.patience:
 				return errors.New(m.exp.locate(slices.Min(slices.Collect(maps.Keys(awaited))), round, fmt.Sprintf("stalled, and %d actors do not answer", len(awaited))))
 			case quiet >= m.patience:
-				m.order(wire.Task_EXPLAIN, round, []int{slices.Min(slices.Collect(maps.Keys(awaited)))})
+				m.order(wire.Task_EXPLAIN, round, nil, []int{slices.Min(slices.Collect(maps.Keys(awaited)))})
 			}
 		case <-m.inbox.ready:
 			message, _ := m.inbox.pop()

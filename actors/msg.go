@@ -7,7 +7,7 @@ import (
 )
 
 // A Msg is what one actor sends another. It counts for 4 bytes for each value
-// of its vectors, and 8 for each of its Numbers.
+// of its vectors, and 8 for each of its Numbers, unless it is compressed.
 type Msg struct {
 	// Values is a whole model, or nil.
 	Values []float32
@@ -19,6 +19,11 @@ type Msg struct {
 	Weight float64
 	// From is the sender's ID. It is filled in on arrival.
 	From int
+	// Asked is the model that a reply answers, and Staleness how many rounds ago
+	// that was dispatched or, on an [AsyncMesh], the message was sent. Both are
+	// filled in on arrival.
+	Asked     []float32
+	Staleness float64
 
 	// degree counts the sender's neighbours.
 	degree int
@@ -51,10 +56,11 @@ func (m Msg) body() *wire.Body {
 	return sent.Body()
 }
 
-func (n *Node) open(mail *wire.Mail) Msg {
+// open takes the model, which is whole, and the rest of a message out of its mail.
+func (n *Node) open(mail *wire.Mail, model []float32) Msg {
 	sent := mail.GetBody().GetParams()
 	m := Msg{
-		Values: sent.GetValues(), Numbers: slices.Clone(sent.GetNumbers()), Weight: sent.GetWeight(),
+		Values: model, Numbers: slices.Clone(sent.GetNumbers()), Weight: sent.GetWeight(),
 		From: sender(mail), degree: int(sent.GetDegree()),
 	}
 	for _, extra := range sent.GetExtra() {
@@ -64,15 +70,19 @@ func (n *Node) open(mail *wire.Mail) Msg {
 }
 
 // openAll lists the messages in mail, and own if it is not nil, in order of sender.
-func (n *Node) openAll(mail []*wire.Mail, own *Msg) []Msg {
+// asked is the model that they answer, if any.
+func (n *Node) openAll(mail []*wire.Mail, own *Msg, asked []float32) []Msg {
 	heard := make([]Msg, 0, len(mail)+1)
-	for _, m := range mail {
-		heard = append(heard, n.open(m))
+	for i, model := range n.core.unpackAll(mail, asked) {
+		heard = append(heard, n.open(mail[i], model))
 	}
 	n.unmixed = len(heard) > 0
 	if own != nil {
 		at, _ := slices.BinarySearchFunc(heard, *own, byFrom)
 		heard = slices.Insert(heard, at, *own)
+	}
+	for i := range heard {
+		heard[i].Asked = asked
 	}
 	return heard
 }

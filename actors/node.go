@@ -29,6 +29,8 @@ type Node struct {
 	up     *upward
 	down   *downward
 	around *sideways
+	loop   *loop
+	queue  *dispatcher
 
 	// excused is set once a fault, or Skip, lets the role leave steps out.
 	excused bool
@@ -104,6 +106,9 @@ func (n *Node) SetModel(model []float32) {
 	c.params = model
 }
 
+// First returns the first global model, which every actor knows without being sent it.
+func (n *Node) First() []float32 { return n.share(n.core.exp.Init(global), "First returned") }
+
 func (n *Node) requireModel(call string, model []float32) {
 	if size := n.core.exp.Size; len(model) != size {
 		require(false, "%s was given %d values, and a model has %d", call, len(model), size)
@@ -157,7 +162,7 @@ func (n *Node) Rand(purpose string) *rand.Rand {
 		if c.streams == nil {
 			c.streams = map[string]*rand.Rand{}
 		}
-		c.streams[purpose] = c.exp.Seed.Stream("algorithm "+purpose, c.id, c.round)
+		c.streams[purpose] = c.exp.Seed.Stream("algorithm "+purpose, c.id, c.round, c.step)
 	}
 	return c.streams[purpose]
 }

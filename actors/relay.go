@@ -26,6 +26,9 @@ func (h *Host) receive(c actor.Context) {
 			}
 		}
 	case *wire.Order:
+		if m.GetGlobal() != nil {
+			err = h.exp.checkSize(m.GetGlobal())
+		}
 		for _, id := range m.GetActors() {
 			if err == nil {
 				err = h.forward(id, m)
@@ -57,8 +60,9 @@ func (h *Host) checkBody(phase wire.Phase, body *wire.Body) error {
 		phase == wire.Phase_LOSS && body.GetLoss() != nil,
 		phase == wire.Phase_CENTRALITY && body.GetCentrality() != nil:
 		return nil
-	case (phase == wire.Phase_PARAMS || phase == wire.Phase_UPDATE) && body.GetParams() != nil:
-		if body.GetParams().GetValues() == nil { // a message need not hold a model
+	case phase != wire.Phase_LOSS && phase != wire.Phase_CENTRALITY && body.GetParams() != nil:
+		// A message need not hold a model, and one that is packed is checked as it is unpacked.
+		if body.GetParams().GetValues() == nil || body.GetParams().GetPacked() {
 			return nil
 		}
 		return h.exp.checkSize(body.GetParams().GetValues())

@@ -17,6 +17,8 @@ func (n *Node) Loss(model []float32) float64 { return n.losses("Loss", [][]float
 func (n *Node) losses(call string, models [][]float32) []float64 {
 	c := n.core
 	n.requireShard(call)
+	require(!c.exp.PrivateSamples, "%s reads the shard without noise, which privacy.unit: sample does not allow", call)
+	require(n.loop == nil, "%s would take time that an AsyncMesh does not allow for", call)
 	for _, model := range models {
 		n.requireModel(call, model)
 	}

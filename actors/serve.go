@@ -16,6 +16,10 @@ type upward struct {
 	// holds is set if the actor has the model already. kept is its reply to itself.
 	holds bool
 	kept  *Msg
+	// dispatched is set under an AsyncStar, and promised once the coordinator knows when to expect the reply.
+	dispatched, promised bool
+	// accepted is the model that the reply will answer, and replied the one that its receiver got.
+	accepted, replied []float32
 }
 
 // Accept waits for what the coordinator, or the server's leader, sent with Ask.
@@ -29,9 +33,14 @@ func (n *Node) Accept() (Msg, bool) {
 	u.done, u.owes, u.failed, n.excused = u.done+1, true, false, false
 	c.nextTraining = max(c.nextTraining, step) // its stream must not depend on whether earlier steps were lost
 	if u.holds {
-		return Msg{Values: n.Model(), From: c.id}, true
+		u.accepted = n.Model()
+		return Msg{Values: u.accepted, From: c.id}, true
 	}
-	mail := c.gather(c.slot(step, wire.Phase_PARAMS), u.source)
+	at := c.slot(step, wire.Phase_PARAMS)
+	if u.dispatched {
+		at = c.slot(c.step, wire.Phase_DISPATCH)
+	}
+	mail := c.gather(at, u.source)
 	if len(mail) == 0 {
 		c.due = 0 // the clock has run to the deadline, so a marker sent now costs no more
 		c.silent = n.down != nil
@@ -39,7 +48,8 @@ func (n *Node) Accept() (Msg, bool) {
 		return Msg{}, false
 	}
 	c.due = time.Duration(mail[0].GetHeader().GetDue())
-	return n.open(mail[0]), true
+	u.accepted = c.unpackWhole(mail[0].GetBody().GetParams())
+	return n.open(mail[0], u.accepted), true
 }
 
 // fail takes the actor out of the step in hand or, on a mesh, out of the round.
@@ -61,16 +71,29 @@ func (n *Node) Reply(m Msg) bool {
 		return false
 	}
 	m = n.seal("Reply", m)
-	if u.collector == c.id {
+	body := m.body()
+	if c.id < c.exp.servers() && m.Values != nil {
+		c.keepPersonal(m.Values)
+		body, m.Values = c.packUpdate(n.replySlot(), m, u.accepted)
+	}
+	if u.replied = m.Values; u.collector == c.id {
 		u.owes, u.kept = false, &m
 		return true
 	}
-	if lost := n.answer(m.body()).GetLost(); lost || !c.exp.drops() {
+	if lost := n.answer(body).GetLost(); lost || !c.exp.drops() || u.dispatched {
 		return !lost
 	}
 	receipt := c.await(c.slot(u.done-1, wire.Phase_RECEIPT), []int{u.collector})
 	return !receipt[0].GetHeader().GetLost()
 }
+
+// Replied returns the model of the latest Reply as its receiver got it, which differs under compression.
+func (n *Node) Replied() []float32 {
+	require(n.up != nil && n.up.replied != nil, "Replied must follow a Reply with Values")
+	return n.share(n.up.replied, "Replied returned")
+}
+
+func (n *Node) replySlot() slot { return n.core.slot(n.core.step+n.up.done-1, wire.Phase_UPDATE) }
 
 // answer sends a reply, or with nil its marker.
 func (n *Node) answer(body *wire.Body) *wire.Header {
@@ -82,9 +105,14 @@ func (n *Node) answer(body *wire.Body) *wire.Header {
 	if n.down != nil { // a leader's group has had deadlines of its own meanwhile
 		c.startDeadline()
 	}
-	sent := c.send(c.slot(u.done-1, wire.Phase_UPDATE), body, u.collector)
-	c.due = 0
-	return sent[0]
+	n.promise()
+	parcel := c.parcel(n.replySlot(), body, u.collector)
+	if c.due = 0; u.dispatched {
+		parcel.Headers[0].Latency, c.parting = int64(n.replyLatency()), parcel // a marker takes as long as a reply
+	} else {
+		c.post(parcel)
+	}
+	return parcel.Headers[0]
 }
 
 // settle marks a reply that is still owed as absent.

@@ -3,6 +3,7 @@ package actors
 import (
 	"encoding"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/starling-fl/starling/internal/wire"
@@ -17,14 +18,17 @@ type stateful interface {
 // save shares the actor's vectors without a copy. That is safe because the
 // monitor allows no further round until the checkpoint is written.
 func (c *core) save() *wire.State {
+	inFlight := c.land()
 	for at := range c.inbox {
 		c.check(fmt.Errorf("its role never took a %s of round %d", at, at.round))
 	}
 	state := &wire.State{
-		Actor: int32(c.id), Params: c.params, Optimizer: c.optimizer,
-		Vectors: c.vectors, Numbers: c.numbers, Trainings: int64(c.trainings),
+		Actor: int32(c.id), Params: c.params, Vectors: c.vectors, Numbers: c.numbers,
+		Optimizer: c.tracks[""].GetOptimizer(), Trainings: c.tracks[""].GetTrainings(), Tracks: maps.Clone(c.tracks),
+		Residual: c.residual, Personal: c.personal, InFlight: inFlight,
 		Clock: int64(c.clock), UplinkFree: int64(c.uplinkFree), DownlinkFree: int64(c.downlinkFree),
 	}
+	delete(state.Tracks, "")
 	if rule, ok := c.rule.(stateful); ok {
 		state.Rule = c.marshal(c.exp.Rule.Name, rule)
 	}
@@ -35,8 +39,12 @@ func (c *core) save() *wire.State {
 }
 
 func (c *core) restore(state *wire.State) {
-	c.params, c.optimizer = state.GetParams(), state.GetOptimizer()
-	c.vectors, c.numbers, c.trainings = state.GetVectors(), state.GetNumbers(), int(state.GetTrainings())
+	c.params, c.vectors, c.numbers = state.GetParams(), state.GetVectors(), state.GetNumbers()
+	c.residual, c.personal, c.tracks = state.GetResidual(), state.GetPersonal(), state.GetTracks()
+	c.track("").Optimizer, c.track("").Trainings = state.GetOptimizer(), state.GetTrainings()
+	for _, saved := range state.GetInFlight() {
+		c.flights.add(arrived(saved.GetMail(), saved.GetAsked()))
+	}
 	c.clock = time.Duration(state.GetClock())
 	c.uplinkFree, c.downlinkFree = time.Duration(state.GetUplinkFree()), time.Duration(state.GetDownlinkFree())
 	if state.Rule != nil {

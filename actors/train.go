@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/starling-fl/starling/internal/cpu/kernel"
@@ -22,6 +23,9 @@ type Local struct {
 	Gradient func(gradient, params []float32)
 	// Fresh starts the optimizer's state anew, and keeps none.
 	Fresh bool
+	// Track names the training of a further model, which has an optimizer and a
+	// walk through the shard of its own.
+	Track string
 }
 
 // Trained is the outcome of local training.
@@ -31,7 +35,7 @@ type Trained struct {
 	// Steps counts the batches, which were taken at this Rate and, under SGD, this Momentum.
 	Steps          int
 	Rate, Momentum float64
-	// Loss is the mean over the samples, as they were trained.
+	// Loss is the mean over the samples, as they were trained. It is NaN if they are private.
 	Loss float64
 }
 
@@ -54,22 +58,53 @@ func (n *Node) Train(x []float32, local Local) (Trained, bool) {
 	}
 	c.clock = done
 	c.checkHorizon(done)
-	c.trainings++
+	track := c.track(local.Track)
+	track.Trainings++
+	n.promise()
 	if c.interceptor != nil {
 		c.interceptor.Trains(c.round, x)
 	}
-	state := c.optimizer
+	state := track.GetOptimizer()
 	if state == nil || local.Fresh {
 		state = &wire.Optimizer{}
 	}
 	trained, ok := c.train(t, x, state)
 	if !ok {
-		c.optimizer = nil
+		track.Optimizer = nil
 		n.fail()
 	} else if !local.Fresh {
-		c.optimizer = state
+		track.Optimizer = state
+	}
+	if e.PrivateSamples {
+		trained.Loss = math.NaN()
 	}
 	return trained, ok
+}
+
+func (c *core) track(name string) *wire.Track {
+	if c.tracks[name] == nil {
+		if c.tracks == nil {
+			c.tracks = map[string]*wire.Track{}
+		}
+		c.tracks[name] = &wire.Track{}
+	}
+	return c.tracks[name]
+}
+
+// trainings counts those of all tracks and rounds.
+func (c *core) trainings() (count int64) {
+	for _, track := range c.tracks {
+		count += track.GetTrainings()
+	}
+	return count
+}
+
+func (c *core) resetOptimizers() {
+	for _, track := range c.tracks {
+		if c.exp.ResetOptimizer {
+			track.Optimizer = nil
+		}
+	}
 }
 
 func (n *Node) requireShard(call string) {
@@ -90,10 +125,16 @@ func (n *Node) training(local Local) stage.Training {
 	}
 	require(!notFinite(local.Mu), "Train's Mu is %v", local.Mu)
 	t := stage.Training{
-		Server: c.id, Round: c.round, Step: c.nextTraining, Earlier: c.trainings,
+		Server: c.id, Round: c.round, Step: c.nextTraining, Earlier: int(c.tracks[local.Track].GetTrainings()),
 		Anchor: trainable("Anchor", local.Anchor), Shift: trainable("Shift", local.Shift), Mu: local.Mu,
 	}
 	c.nextTraining++
+	if e.Wiring.Shape().Async { // a round may hold many turns, or a turn span rounds
+		t.Step = int(c.trainings())
+	}
+	if n.loop != nil {
+		t.Round = n.loop.begin(n, local)
+	}
 	if t.Anchor == nil && t.Mu != 0 {
 		t.Anchor = make([]float32, e.Trainable)
 	}
@@ -115,7 +156,7 @@ func (c *core) train(t stage.Training, x []float32, state *wire.Optimizer) (trai
 			return err
 		}
 		c.report.Trained.Add(effort.Score)
-		if notFinite(effort.Score.Loss()) || !kernel.AllFinite(y) {
+		if notFinite(effort.Score.GetLossSum()) || !kernel.AllFinite(y) {
 			if !kernel.AllFinite(x) {
 				c.diverge("it was sent a model to train that is not finite")
 			}

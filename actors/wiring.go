@@ -3,7 +3,8 @@ package actors
 import "github.com/starling-fl/starling/internal/stage"
 
 // A Wiring says who is spawned, who takes part in a round, and who hears whom:
-// [Star], [Tiers], [Mesh], [Rotation], [Tour] or [Pooled].
+// [Star], [AsyncStar], [Tiers], [Mesh], [MeshOver], [AsyncMesh], [Rotation], [Tour],
+// [Alone] or [Pooled].
 type Wiring interface {
 	// Shape describes it to the rest of this module.
 	Shape() stage.Shape

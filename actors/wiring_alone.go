@@ -16,3 +16,20 @@ func (pooled) play(n *Node) {
 	n.core.initialise(global)
 	n.run(n.core.exp.algorithm.Server)
 }
+
+// Alone wires no server to any other. Each runs the Server role on a model of its own.
+func Alone() Wiring { return alone{} }
+
+type alone struct{ unplaced }
+
+func (alone) Shape() stage.Shape                 { return stage.Shape{Apart: true, Fraction: 1} }
+func (alone) check(a Algorithm) error            { return a.checkRoles("Alone", false, false) }
+func (alone) players(e *Experiment, _ int) []int { return span(0, e.servers()) }
+func (alone) holders(e *Experiment, _ int) []int { return span(0, e.servers()) }
+
+func (alone) play(n *Node) {
+	c := n.core
+	if c.initialise(c.id); !c.exp.Network.Away(c.id, c.round) {
+		n.run(c.exp.algorithm.Server)
+	}
+}

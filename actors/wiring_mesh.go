@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/topology"
@@ -12,6 +13,17 @@ import (
 //
 //	server ⇄ its neighbours
 func Mesh() Wiring { return mesh{} }
+
+// MeshOver is a [Mesh] on graphs of the algorithm's own, drawn from the seed for each round.
+func MeshOver(generate topology.Generator) Wiring {
+	return mesh{func(e *Experiment, round int) (*topology.Graph, error) {
+		g, err := generate(e.servers(), round, e.Seed.Stream("graph", round))
+		if err == nil && (g == nil || g.Len() != e.servers()) {
+			err = fmt.Errorf("its generator did not make a graph of %d servers", e.servers())
+		}
+		return g, err
+	}}
+}
 
 type mesh struct {
 	// own, if set, gives the graphs in place of the config.
@@ -51,15 +63,21 @@ func (w mesh) graph(e *Experiment, round int) drawnGraph {
 	})
 }
 
-func (w mesh) play(n *Node) {
-	c, e := n.core, n.core.exp
+// join gives a server its model, and returns its links in the round's graph.
+func (w mesh) join(c *core) sideways {
 	var drawn drawnGraph
 	c.computeEach(1, func(context.Context, stage.Worker, int) error { // a large graph may take a while
-		drawn = w.graph(e, c.round)
+		drawn = w.graph(c.exp, c.round)
 		return drawn.err
 	})
-	n.around = &sideways{hears: drawn.Neighbors(c.id), tells: drawn.Listeners(c.id), steps: e.steps()}
 	c.initialise(c.id)
+	return sideways{hears: drawn.Neighbors(c.id), tells: drawn.Listeners(c.id), steps: c.exp.steps()}
+}
+
+func (w mesh) play(n *Node) {
+	c, e := n.core, n.core.exp
+	around := w.join(c)
+	n.around = &around
 	c.startDeadline()
 	// A server that is away or late goes through the round without a word, so
 	// that its neighbours get their markers and its clock keeps up with theirs.

@@ -23,7 +23,7 @@ type rotation struct {
 }
 
 func (w rotation) Shape() stage.Shape {
-	return stage.Shape{Direct: true, Mixes: true, HandsOver: true, Fraction: w.fraction}
+	return stage.Shape{Direct: true, Mixes: true, Compresses: true, HandsOver: true, Fraction: w.fraction}
 }
 
 func (rotation) check(a Algorithm) error {
@@ -54,7 +54,7 @@ func (w rotation) play(n *Node) {
 		n.up = &upward{source: keeper, collector: aggregator, steps: 1, holds: c.id == keeper || c.id == aggregator}
 		n.run(e.algorithm.Server)
 		if c.id == aggregator {
-			second := &Node{core: c, down: &downward{members: without(chosen, c.id), steps: 1, offered: true, own: n.up.kept}}
+			second := &Node{core: c, down: &downward{members: without(chosen, c.id), steps: 1, offered: true, own: n.up.kept, asked: n.up.accepted}}
 			second.run(e.algorithm.Coordinator)
 		}
 	}

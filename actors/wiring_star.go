@@ -11,7 +11,10 @@ func Star(fraction float64) Wiring { return star{fraction} }
 
 type star struct{ fraction float64 }
 
-func (w star) Shape() stage.Shape    { return stage.Shape{Mixes: true, Fraction: w.fraction} }
+func (w star) Shape() stage.Shape {
+	return stage.Shape{Star: true, Mixes: true, Compresses: true, Fraction: w.fraction}
+}
+
 func (star) check(a Algorithm) error { return a.checkRoles("Star", true, false) }
 func (star) helpers() int            { return 1 }
 

@@ -16,8 +16,11 @@ func Tiers(groups int) Wiring { return tiers{groups} }
 
 type tiers struct{ groups int }
 
-func (w tiers) Shape() stage.Shape { return stage.Shape{Mixes: true, Groups: w.groups, Fraction: 1} }
-func (w tiers) helpers() int       { return 1 + w.groups }
+func (w tiers) Shape() stage.Shape {
+	return stage.Shape{Mixes: true, Compresses: true, Groups: w.groups, Fraction: 1}
+}
+
+func (w tiers) helpers() int { return 1 + w.groups }
 
 func (w tiers) check(a Algorithm) error {
 	if w.groups < 1 {

@@ -5,7 +5,8 @@
 // In the equations, x is the model that a server starts the round from, y_i what
 // server i trains it into, Δ_i = y_i − x, K_i its number of steps, η the round's
 // rate and g a batch's gradient. ⟨v⟩ is the mean over the servers that returned,
-// and ⟨v⟩_all is the same sum over the weight of all servers. Extra vectors
+// and ⟨v⟩_all is the same sum over the weight of all servers. On a graph, W is the
+// Metropolis matrix, and (Wv)_i = Σ_j w_ij v_j. Extra vectors
 // start at zero. They and the corrections cover the trainable values; batch
 // norm's running statistics are plainly averaged.
 package algorithms
@@ -15,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/vec"
 )
 
 // An Entry is a built-in algorithm.
@@ -40,4 +42,10 @@ func register(name string, method actors.Method) {
 // reserve is for the first release's algorithms. Programs may have taken any other name before we did.
 func reserve(name string, method actors.Method) {
 	entries = append(entries, Entry{Name: name, Method: method, Reserved: true})
+}
+
+// moved returns a model with k·v added to its trainable values.
+func moved(n *actors.Node, model []float32, k float64, v []float32) []float32 {
+	trainable := n.Trainable(model)
+	return slices.Concat(vec.Add(trainable, k, v), model[len(trainable):])
 }

@@ -15,7 +15,8 @@ func init() { register("feddyn", fedDyn{}) }
 //	coordinator:  h −= α⟨Δ⟩_all;        x += ⟨Δ⟩ − h/α
 //
 // Our choices: a server whose reply is lost or late leaves h_i as it was, so
-// that h stays the mean of all h_i. Means are weighted as FedAvg's are; the
+// that h stays the mean of all h_i. For the same reason h_i takes Δ_i as it was
+// compressed. Means are weighted as FedAvg's are; the
 // paper's are uniform.
 type fedDyn struct {
 	FedAvg
@@ -36,7 +37,7 @@ func (o fedDyn) server(n *actors.Node) {
 	x, h := in.Values, n.Load("h")
 	y, ok := n.Train(x, actors.Local{Anchor: x, Mu: o.Alpha, Shift: vec.Scale(-1, h)})
 	if ok && n.Reply(actors.Msg{Values: y.Model}) {
-		n.Store("h", vec.Add(h, -o.Alpha, n.Delta(y.Model, x)))
+		n.Store("h", vec.Add(h, -o.Alpha, n.Delta(n.Replied(), x)))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/exact"
 )
 
 // Add returns a + k·b.
@@ -65,6 +66,9 @@ func Dot(a, b []float32) (sum float64) {
 
 // Norm returns the Euclidean length of v.
 func Norm(v []float32) float64 { return math.Sqrt(Dot(v, v)) }
+
+// Pow returns x to the power y, for an x above 0. Unlike [math.Pow], it has the same bits on every CPU.
+func Pow(x, y float64) float64 { return exact.Pow(x, y) }
 
 func unary(op kernel.UnaryOp, v []float32) []float32 {
 	result := like(v)

@@ -7,6 +7,7 @@ import (
 	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/attack"
+	"github.com/starling-fl/starling/compression"
 	"github.com/starling-fl/starling/internal/adversary"
 	"github.com/starling-fl/starling/internal/netsim"
 	"github.com/starling-fl/starling/internal/seed"
@@ -29,20 +30,27 @@ type scenario struct {
 var scenarios = []scenario{
 	{name: "on a perfect network", seeds: 1, honest: true},
 	{name: "on a slow network", seeds: 1, honest: true, arrange: slow},
-	{name: "when messages are lost", seeds: 3, honest: true, arrange: func(e *actors.Experiment) {
+	{name: "when messages are lost", seeds: 3, breaks: actors.NoLoss, honest: true, arrange: func(e *actors.Experiment) {
 		slow(e)
 		e.Network.Link.Loss, e.Network.Upper.Loss = 0.4, 0.4
 	}},
-	{name: "under a deadline", seeds: 3, honest: true, arrange: func(e *actors.Experiment) {
-		slow(e)
-		e.Network.Deadline = 2 * time.Second
+	{name: "under a deadline", seeds: 3, breaks: actors.NoLoss, honest: true, arrange: func(e *actors.Experiment) {
+		if slow(e); !e.Wiring.Shape().Async {
+			e.Network.Deadline = 2 * time.Second
+		}
 	}},
-	{name: "when servers are away", seeds: 3, honest: true, arrange: func(e *actors.Experiment) {
+	{name: "when servers are away", seeds: 3, breaks: actors.NoAbsence, honest: true, arrange: func(e *actors.Experiment) {
 		slow(e)
 		e.Network.Leave, e.Network.Return = 0.5, 0.4
 	}},
-	{name: "on a graph that changes", seeds: 3, honest: true, arrange: func(e *actors.Experiment) {
+	{name: "on a graph that changes", seeds: 3, breaks: actors.FixedGraph, honest: true, arrange: func(e *actors.Experiment) {
 		toy.Over(topology.ErdosRenyi(0.5), e)
+	}},
+	{name: "on one-way edges", seeds: 1, breaks: actors.Undirected | actors.FixedGraph, honest: true, arrange: func(e *actors.Experiment) {
+		toy.Over(topology.OnePeerExponential, e)
+	}},
+	{name: "under compression", seeds: 1, honest: true, arrange: func(e *actors.Experiment) {
+		e.Compression = &stage.Compression{Compressor: compression.RandomK{Fraction: 0.5}, Name: "random-k", ErrorFeedback: true}
 	}},
 	{name: "when a server sends noise", seeds: 1, arrange: func(e *actors.Experiment) { attacked(e, attack.Noise()) }},
 	{name: "when a server sends NaN to a median", seeds: 1, breaks: actors.NoDefense, arrange: func(e *actors.Experiment) {
@@ -66,7 +74,7 @@ func attacked(e *actors.Experiment, how attack.Attack) {
 func (t trial) experiment() *actors.Experiment {
 	a, _ := t.method.Algorithm() // Check has seen it succeed
 	shape := a.Wiring.Shape()
-	servers := max(7, shape.Groups)
+	servers := max(7, shape.Groups, a.MinServers)
 	if shape.Pooled {
 		servers = 1
 	}
@@ -74,7 +82,8 @@ func (t trial) experiment() *actors.Experiment {
 	for server := range e.Shards {
 		e.Shards[server] = 10 + server*17%40
 	}
-	e.Seed, e.Network.Seed, e.Size = seed.Seed(t.seed), seed.Seed(t.seed), toy.Trainable+1
+	e.Seed, e.Network.Seed = seed.Seed(t.seed), seed.Seed(t.seed)
+	toy.AddStatistic(e)
 	e.NewWorker = func() (stage.Worker, error) { return toy.Worker{Shards: e.Shards, Steps: 3, Rate: 0.1}, nil }
 	if t.arrange != nil {
 		t.arrange(e)

@@ -77,6 +77,8 @@ func newWorker(w *workload, model *models.Model) (stage.Worker, error) {
 	return worker{w, engine}, err
 }
 
+func (w worker) TestLocally(context.Context, int, []float32) ([]*wire.Score, error) { return nil, nil }
+
 func (w worker) Close() { w.engine.Close() }
 
 func (w worker) Train(ctx context.Context, t stage.Training, params []float32, saved *wire.Optimizer) (stage.Effort, error) {

@@ -7,6 +7,14 @@ type Shape struct {
 	Graph bool
 	// Apart is set if each server holds a model, and none is the global one.
 	Apart bool
+	// Own is set if the models that are tested are the servers' own. Apart implies it.
+	Own bool
+	// Star is set if a coordinator hears the servers themselves, and waits for them.
+	Star bool
+	// Async is set if nobody waits for a round's slowest server.
+	Async bool
+	// Compresses is set if the config's compression has something to apply to.
+	Compresses bool
 	// Pooled is set if one server holds all the data.
 	Pooled bool
 	// Direct is set if servers send to one another.
@@ -19,6 +27,8 @@ type Shape struct {
 	Serial bool
 	// Groups counts the leaders.
 	Groups int
+	// Concurrency, unless 0, is the most servers that train at a time under Async.
+	Concurrency int
 	// Fraction is the share of the servers that train in a round.
 	Fraction float64
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/starling-fl/starling/compression"
 	"github.com/starling-fl/starling/internal/wire"
 )
 
@@ -19,6 +20,16 @@ type Named[T any] struct {
 	Name string
 	New  func() (T, error)
 }
+
+// Compression is how updates are encoded. Name appears in errors.
+type Compression struct {
+	compression.Compressor
+	Name          string
+	ErrorFeedback bool
+}
+
+// Privacy is the bound on one contribution's length, and the noise as a multiple of it.
+type Privacy struct{ Clip, Noise float64 }
 
 // An Interceptor sees what an actor hears and may change what it sends. It is
 // how a simulated adversary misbehaves without the actor knowing.
@@ -56,5 +67,7 @@ type Worker interface {
 	Loss(ctx context.Context, server, round int, params []float32) (*wire.Score, error)
 	// Test scores params on one part of the test data.
 	Test(ctx context.Context, params []float32, part int, detail bool) (*wire.Scores, error)
+	// TestLocally scores params on the held-out part of each shard that a server holds.
+	TestLocally(ctx context.Context, server int, params []float32) ([]*wire.Score, error)
 	Close()
 }

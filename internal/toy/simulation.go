@@ -99,10 +99,12 @@ func (s outside) Submit(j stage.Job) {
 func (s outside) Tell(message proto.Message) {
 	switch m := message.(type) {
 	case *wire.Report:
-		m.Seconds = nil // real time would differ between runs
 		s.owed[int(m.GetActor())] = s.owed[int(m.GetActor())][1:]
 		s.enter(int(m.GetActor()))
-		s.Reports[int(m.GetRound())] = append(s.Reports[int(m.GetRound())], m)
+		for _, report := range m.Unfold() {
+			report.Seconds = nil // real time would differ between runs
+			s.Reports[int(m.GetRound())] = append(s.Reports[int(m.GetRound())], report)
+		}
 	case *wire.Failure:
 		s.failure = cmp.Or(s.failure, errors.New(m.GetCause()))
 	default:
@@ -137,13 +139,13 @@ func (s *Simulation) enter(actor int) {
 }
 
 // order has actors take an order at once, so that each gets its own in the order given.
-func (s *Simulation) order(task wire.Task, round int, ids ...int) {
+func (s *Simulation) order(order *wire.Order, ids ...int) {
 	for _, id := range ids {
-		if task == wire.Task_PLAY {
-			s.owed[id] = append(s.owed[id], round)
+		if order.GetTask() == wire.Task_PLAY {
+			s.owed[id] = append(s.owed[id], int(order.GetRound()))
 		}
 		s.enter(id)
-		s.handles[id](&wire.Order{Task: task, Round: int32(round)})
+		s.handles[id](order)
 	}
 }
 
@@ -153,7 +155,7 @@ func (s *Simulation) Run(rounds int, schedule uint64) error {
 	first := s.Rounds + 1
 	for range rounds {
 		s.Rounds++
-		s.order(wire.Task_PLAY, s.Rounds, s.Exp.Players(s.Rounds)...)
+		s.order(&wire.Order{Task: wire.Task_PLAY, Round: int32(s.Rounds)}, s.Exp.Players(s.Rounds)...)
 	}
 	if err := s.settle(); err != nil {
 		return err
@@ -161,9 +163,9 @@ func (s *Simulation) Run(rounds int, schedule uint64) error {
 	for round := first; round <= s.Rounds; round++ {
 		reports := s.Reports[round]
 		slices.SortFunc(reports, func(a, b *wire.Report) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
-		for i, id := range s.Exp.Players(round) {
-			if i >= len(reports) || int(reports[i].GetActor()) != id {
-				s.order(wire.Task_EXPLAIN, round, id)
+		for _, id := range s.Exp.Players(round) {
+			if slices.Contains(s.owed[id], round) {
+				s.order(&wire.Order{Task: wire.Task_EXPLAIN, Round: int32(round)}, id)
 				return s.failure
 			}
 		}
@@ -189,11 +191,11 @@ func (s *Simulation) Within(limit time.Duration, work func() error) error {
 	}
 }
 
-func ask[Answer interface{ GetActor() int32 }](s *Simulation, task wire.Task, ids []int) ([]Answer, error) {
+func ask[Answer interface{ GetActor() int32 }](s *Simulation, task wire.Task, global []float32, ids []int) ([]Answer, error) {
 	var answers []Answer
 	for _, id := range ids {
 		s.answers = nil
-		s.order(task, s.Rounds, id)
+		s.order(&wire.Order{Task: task, Round: int32(s.Rounds), Global: global}, id)
 		if err := s.settle(); err != nil {
 			return nil, err
 		}
@@ -208,7 +210,15 @@ func ask[Answer interface{ GetActor() int32 }](s *Simulation, task wire.Task, id
 
 // Models returns the outcome of the last round.
 func (s *Simulation) Models() ([][]float32, error) {
-	answers, err := ask[*wire.Model](s, wire.Task_SHOW, s.Exp.Holders(s.Rounds))
+	var global []float32
+	if s.Exp.Wiring.Shape().Star {
+		answers, err := ask[*wire.Model](s, wire.Task_SHOW, nil, []int{len(s.Exp.Shards)})
+		if err != nil {
+			return nil, err
+		}
+		global = answers[0].GetValues()
+	}
+	answers, err := ask[*wire.Model](s, wire.Task_SHOW, global, s.Exp.Holders(s.Rounds))
 	var models [][]float32
 	for _, model := range answers {
 		models = append(models, model.GetValues())
@@ -218,11 +228,8 @@ func (s *Simulation) Models() ([][]float32, error) {
 
 // Save returns a copy of each actor's state, as a checkpoint would hold it.
 func (s *Simulation) Save() ([]*wire.State, error) {
-	ids := make([]int, s.Exp.Actors())
-	for id := range ids {
-		ids[id] = id
-	}
-	states, err := ask[*wire.State](s, wire.Task_SAVE, ids)
+	states, err := ask[*wire.State](s, wire.Task_SAVE, nil, slices.Concat(s.Exp.SaveOrder()...))
+	slices.SortFunc(states, func(a, b *wire.State) int { return cmp.Compare(a.GetActor(), b.GetActor()) })
 	for i, state := range states {
 		states[i] = proto.CloneOf(state)
 	}

@@ -80,6 +80,9 @@ func (Worker) Test(context.Context, []float32, int, bool) (*wire.Scores, error) 
 	return &wire.Scores{}, nil
 }
 
+// TestLocally implements [stage.Worker].
+func (Worker) TestLocally(context.Context, int, []float32) ([]*wire.Score, error) { return nil, nil }
+
 // Close implements [stage.Worker].
 func (Worker) Close() {}
 
@@ -92,14 +95,28 @@ func SquaredDistance(a, b []float32) (sum float64) {
 }
 
 // New returns an experiment on a ring and a perfect network. Every server holds
-// 30 samples, starts from 0 and trains halfway to its optimum.
+// 30 samples, starts from 0 and trains halfway to its optimum. Only where
+// nobody waits does that take time.
 func New(name string, a actors.Algorithm, servers int) *actors.Experiment {
 	e := &actors.Experiment{Seed: 1, Shards: slices.Repeat([]int{30}, servers), Epochs: 1, Size: Trainable, Trainable: Trainable, TestParts: 1}
 	e.Use(name, a)
+	e.Tensors = []actors.Tensor{{Name: "first.weight", Size: 1}, {Name: "norm.weight", Offset: 1, Size: 1, BatchNorm: true}, {Name: "last.weight", Offset: 2, Size: 1}}
+	e.Order = func() []int32 { return []int32{0, 1, 2} }
 	e.Init = func(int) []float32 { return make([]float32, e.Size) }
 	e.Network.Servers = servers
+	if a.Shape().Async {
+		for server := range servers {
+			e.Network.Speeds = append(e.Network.Speeds, 40+float64(server*13%30))
+		}
+	}
 	e.NewWorker = func() (stage.Worker, error) { return Worker{Shards: e.Shards, Steps: 1, Rate: 0.5}, nil }
 	return Over(topology.Ring, e)
+}
+
+// AddStatistic gives the model of an experiment a running statistic.
+func AddStatistic(e *actors.Experiment) {
+	e.Tensors = append(e.Tensors, actors.Tensor{Name: "norm.running_mean", Offset: e.Size, Size: 1, BatchNorm: true})
+	e.Size++
 }
 
 // Over puts an experiment on another graph.

@@ -34,6 +34,12 @@ const (
 	Phase_UPDATE Phase = 3
 	// A bare header, which is lost if the receiver's update came too late.
 	Phase_RECEIPT Phase = 4
+	// A model for an idle server, which starts its turn.
+	Phase_DISPATCH Phase = 5
+	// A bare header, which gives the earliest time at which an update can come.
+	Phase_PROMISE Phase = 6
+	// A model for a neighbour that does not wait for it.
+	Phase_GOSSIP Phase = 7
 )
 
 // Enum value maps for Phase.
@@ -44,6 +50,9 @@ var (
 		2: "CENTRALITY",
 		3: "UPDATE",
 		4: "RECEIPT",
+		5: "DISPATCH",
+		6: "PROMISE",
+		7: "GOSSIP",
 	}
 	Phase_value = map[string]int32{
 		"PARAMS":     0,
@@ -51,6 +60,9 @@ var (
 		"CENTRALITY": 2,
 		"UPDATE":     3,
 		"RECEIPT":    4,
+		"DISPATCH":   5,
+		"PROMISE":    6,
+		"GOSSIP":     7,
 	}
 )
 
@@ -96,6 +108,10 @@ const (
 	Task_SAVE Task = 4
 	// Answer with a Failure that says what the actor is waiting for.
 	Task_EXPLAIN Task = 5
+	// Answer with a Model that has only the scores on the held-out samples.
+	Task_TEST_LOCALLY Task = 6
+	// Answer a DISPATCH. A server gives itself this order.
+	Task_SERVE Task = 7
 )
 
 // Enum value maps for Task.
@@ -107,6 +123,8 @@ var (
 		3: "TEST_IN_DETAIL",
 		4: "SAVE",
 		5: "EXPLAIN",
+		6: "TEST_LOCALLY",
+		7: "SERVE",
 	}
 	Task_value = map[string]int32{
 		"PLAY":           0,
@@ -115,6 +133,8 @@ var (
 		"TEST_IN_DETAIL": 3,
 		"SAVE":           4,
 		"EXPLAIN":        5,
+		"TEST_LOCALLY":   6,
+		"SERVE":          7,
 	}
 )
 
@@ -154,8 +174,13 @@ type ParamsMsg struct {
 	// What the model counts for in a weighted mean.
 	Weight float64 `protobuf:"fixed64,3,opt,name=weight,proto3" json:"weight,omitempty"`
 	// What else the algorithm sends with it.
-	Extra         []*Vector `protobuf:"bytes,4,rep,name=extra,proto3" json:"extra,omitempty"`
-	Numbers       []float64 `protobuf:"fixed64,5,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	Extra   []*Vector `protobuf:"bytes,4,rep,name=extra,proto3" json:"extra,omitempty"`
+	Numbers []float64 `protobuf:"fixed64,5,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	// Set if values is less than a model: it lacks the personal tensors, and
+	// whatever is encoded.
+	Packed bool `protobuf:"varint,6,opt,name=packed,proto3" json:"packed,omitempty"`
+	// The trainable values, compressed.
+	Encoded       []byte `protobuf:"bytes,7,opt,name=encoded,proto3,oneof" json:"encoded,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -221,6 +246,20 @@ func (x *ParamsMsg) GetExtra() []*Vector {
 func (x *ParamsMsg) GetNumbers() []float64 {
 	if x != nil {
 		return x.Numbers
+	}
+	return nil
+}
+
+func (x *ParamsMsg) GetPacked() bool {
+	if x != nil {
+		return x.Packed
+	}
+	return false
+}
+
+func (x *ParamsMsg) GetEncoded() []byte {
+	if x != nil {
+		return x.Encoded
 	}
 	return nil
 }
@@ -470,8 +509,12 @@ type Header struct {
 	// How long the message occupies the bandwidth at each end.
 	Transmit int64 `protobuf:"varint,8,opt,name=transmit,proto3" json:"transmit,omitempty"`
 	// When the receiver stops waiting for it; 0 is never.
-	Due           int64 `protobuf:"varint,9,opt,name=due,proto3" json:"due,omitempty"`
-	Lost          bool  `protobuf:"varint,10,opt,name=lost,proto3" json:"lost,omitempty"`
+	Due  int64 `protobuf:"varint,9,opt,name=due,proto3" json:"due,omitempty"`
+	Lost bool  `protobuf:"varint,10,opt,name=lost,proto3" json:"lost,omitempty"`
+	// Under GOSSIP, when the sender's next model is ready.
+	Next int64 `protobuf:"varint,11,opt,name=next,proto3" json:"next,omitempty"`
+	// With the answer to a DISPATCH, what the server did. It is not counted as sent.
+	Report        *Report `protobuf:"bytes,12,opt,name=report,proto3" json:"report,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -574,6 +617,20 @@ func (x *Header) GetLost() bool {
 		return x.Lost
 	}
 	return false
+}
+
+func (x *Header) GetNext() int64 {
+	if x != nil {
+		return x.Next
+	}
+	return 0
+}
+
+func (x *Header) GetReport() *Report {
+	if x != nil {
+		return x.Report
+	}
+	return nil
 }
 
 // Mail is one message to one actor. Without a body it marks the sender absent.
@@ -683,10 +740,14 @@ func (x *Parcel) GetBody() *Body {
 }
 
 type Order struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Task          Task                   `protobuf:"varint,1,opt,name=task,proto3,enum=starling.Task" json:"task,omitempty"`
-	Round         int32                  `protobuf:"varint,2,opt,name=round,proto3" json:"round,omitempty"`
-	Actors        []int32                `protobuf:"varint,3,rep,packed,name=actors,proto3" json:"actors,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Task   Task                   `protobuf:"varint,1,opt,name=task,proto3,enum=starling.Task" json:"task,omitempty"`
+	Round  int32                  `protobuf:"varint,2,opt,name=round,proto3" json:"round,omitempty"`
+	Actors []int32                `protobuf:"varint,3,rep,packed,name=actors,proto3" json:"actors,omitempty"`
+	// The global model, for servers that are to show or score it.
+	Global []float32 `protobuf:"fixed32,4,rep,packed,name=global,proto3" json:"global,omitempty"`
+	// Which DISPATCH of the round is to be served.
+	Step          int32 `protobuf:"varint,5,opt,name=step,proto3" json:"step,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -740,6 +801,20 @@ func (x *Order) GetActors() []int32 {
 		return x.Actors
 	}
 	return nil
+}
+
+func (x *Order) GetGlobal() []float32 {
+	if x != nil {
+		return x.Global
+	}
+	return nil
+}
+
+func (x *Order) GetStep() int32 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
 }
 
 type Score struct {
@@ -975,7 +1050,11 @@ type Report struct {
 	// Why the actor's model stopped being finite, if it did.
 	Diverged string `protobuf:"bytes,10,opt,name=diverged,proto3" json:"diverged,omitempty"`
 	// The algorithm's own measures, by name.
-	Measures      map[string]float64 `protobuf:"bytes,11,rep,name=measures,proto3" json:"measures,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	Measures map[string]float64 `protobuf:"bytes,11,rep,name=measures,proto3" json:"measures,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// How often the server has trained, in all rounds so far.
+	Trainings int64 `protobuf:"varint,12,opt,name=trainings,proto3" json:"trainings,omitempty"`
+	// The reports that came with the answers that a coordinator took in this round.
+	Served        []*Report `protobuf:"bytes,13,rep,name=served,proto3" json:"served,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1087,6 +1166,20 @@ func (x *Report) GetMeasures() map[string]float64 {
 	return nil
 }
 
+func (x *Report) GetTrainings() int64 {
+	if x != nil {
+		return x.Trainings
+	}
+	return 0
+}
+
+func (x *Report) GetServed() []*Report {
+	if x != nil {
+		return x.Served
+	}
+	return nil
+}
+
 type Scores struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	Test       *Score                 `protobuf:"bytes,1,opt,name=test,proto3" json:"test,omitempty"`
@@ -1170,8 +1263,10 @@ type Model struct {
 	Actor  int32                  `protobuf:"varint,1,opt,name=actor,proto3" json:"actor,omitempty"`
 	Values []float32              `protobuf:"fixed32,2,rep,packed,name=values,proto3" json:"values,omitempty"`
 	// One for each part of the test data.
-	Parts         []*Scores `protobuf:"bytes,3,rep,name=parts,proto3" json:"parts,omitempty"`
-	Seconds       float64   `protobuf:"fixed64,4,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	Parts   []*Scores `protobuf:"bytes,3,rep,name=parts,proto3" json:"parts,omitempty"`
+	Seconds float64   `protobuf:"fixed64,4,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// One for each shard that the server holds.
+	Local         []*Score `protobuf:"bytes,5,rep,name=local,proto3" json:"local,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1232,6 +1327,13 @@ func (x *Model) GetSeconds() float64 {
 		return x.Seconds
 	}
 	return 0
+}
+
+func (x *Model) GetLocal() []*Score {
+	if x != nil {
+		return x.Local
+	}
+	return nil
 }
 
 type Optimizer struct {
@@ -1302,7 +1404,15 @@ type State struct {
 	Vectors map[string]*Vector `protobuf:"bytes,9,rep,name=vectors,proto3" json:"vectors,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Numbers map[string]float64 `protobuf:"bytes,10,rep,name=numbers,proto3" json:"numbers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
 	// How often the server has trained.
-	Trainings     int64 `protobuf:"varint,11,opt,name=trainings,proto3" json:"trainings,omitempty"`
+	Trainings int64 `protobuf:"varint,11,opt,name=trainings,proto3" json:"trainings,omitempty"`
+	// Its other trainings, by name.
+	Tracks map[string]*Track `protobuf:"bytes,12,rep,name=tracks,proto3" json:"tracks,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// What compression has left out so far.
+	Residual []float32 `protobuf:"fixed32,13,rep,packed,name=residual,proto3" json:"residual,omitempty"`
+	// The values of its personal tensors.
+	Personal []float32 `protobuf:"fixed32,14,rep,packed,name=personal,proto3" json:"personal,omitempty"`
+	// What is on its way to the actor, in virtual time.
+	InFlight      []*InFlight `protobuf:"bytes,15,rep,name=in_flight,json=inFlight,proto3" json:"in_flight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1414,6 +1524,139 @@ func (x *State) GetTrainings() int64 {
 	return 0
 }
 
+func (x *State) GetTracks() map[string]*Track {
+	if x != nil {
+		return x.Tracks
+	}
+	return nil
+}
+
+func (x *State) GetResidual() []float32 {
+	if x != nil {
+		return x.Residual
+	}
+	return nil
+}
+
+func (x *State) GetPersonal() []float32 {
+	if x != nil {
+		return x.Personal
+	}
+	return nil
+}
+
+func (x *State) GetInFlight() []*InFlight {
+	if x != nil {
+		return x.InFlight
+	}
+	return nil
+}
+
+type Track struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Optimizer     *Optimizer             `protobuf:"bytes,1,opt,name=optimizer,proto3" json:"optimizer,omitempty"`
+	Trainings     int64                  `protobuf:"varint,2,opt,name=trainings,proto3" json:"trainings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Track) Reset() {
+	*x = Track{}
+	mi := &file_messages_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Track) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Track) ProtoMessage() {}
+
+func (x *Track) ProtoReflect() protoreflect.Message {
+	mi := &file_messages_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Track.ProtoReflect.Descriptor instead.
+func (*Track) Descriptor() ([]byte, []int) {
+	return file_messages_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Track) GetOptimizer() *Optimizer {
+	if x != nil {
+		return x.Optimizer
+	}
+	return nil
+}
+
+func (x *Track) GetTrainings() int64 {
+	if x != nil {
+		return x.Trainings
+	}
+	return 0
+}
+
+type InFlight struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Mail  *Mail                  `protobuf:"bytes,1,opt,name=mail,proto3" json:"mail,omitempty"`
+	// The model that it answers, if any.
+	Asked         []float32 `protobuf:"fixed32,2,rep,packed,name=asked,proto3" json:"asked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InFlight) Reset() {
+	*x = InFlight{}
+	mi := &file_messages_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InFlight) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InFlight) ProtoMessage() {}
+
+func (x *InFlight) ProtoReflect() protoreflect.Message {
+	mi := &file_messages_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InFlight.ProtoReflect.Descriptor instead.
+func (*InFlight) Descriptor() ([]byte, []int) {
+	return file_messages_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *InFlight) GetMail() *Mail {
+	if x != nil {
+		return x.Mail
+	}
+	return nil
+}
+
+func (x *InFlight) GetAsked() []float32 {
+	if x != nil {
+		return x.Asked
+	}
+	return nil
+}
+
 // Flush is sent back by a host once it has taken all that came before.
 type Flush struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1424,7 +1667,7 @@ type Flush struct {
 
 func (x *Flush) Reset() {
 	*x = Flush{}
-	mi := &file_messages_proto_msgTypes[18]
+	mi := &file_messages_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1436,7 +1679,7 @@ func (x *Flush) String() string {
 func (*Flush) ProtoMessage() {}
 
 func (x *Flush) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[18]
+	mi := &file_messages_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1449,7 +1692,7 @@ func (x *Flush) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flush.ProtoReflect.Descriptor instead.
 func (*Flush) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{18}
+	return file_messages_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Flush) GetHost() int32 {
@@ -1468,7 +1711,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_messages_proto_msgTypes[19]
+	mi := &file_messages_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1480,7 +1723,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[19]
+	mi := &file_messages_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1493,7 +1736,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{19}
+	return file_messages_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Failure) GetCause() string {
@@ -1513,7 +1756,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_messages_proto_msgTypes[20]
+	mi := &file_messages_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1525,7 +1768,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[20]
+	mi := &file_messages_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1538,7 +1781,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{20}
+	return file_messages_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Notice) GetText() string {
@@ -1562,7 +1805,7 @@ type Pulse struct {
 
 func (x *Pulse) Reset() {
 	*x = Pulse{}
-	mi := &file_messages_proto_msgTypes[21]
+	mi := &file_messages_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1574,7 +1817,7 @@ func (x *Pulse) String() string {
 func (*Pulse) ProtoMessage() {}
 
 func (x *Pulse) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[21]
+	mi := &file_messages_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1587,7 +1830,7 @@ func (x *Pulse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pulse.ProtoReflect.Descriptor instead.
 func (*Pulse) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{21}
+	return file_messages_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Pulse) GetHost() int32 {
@@ -1622,13 +1865,17 @@ var File_messages_proto protoreflect.FileDescriptor
 
 const file_messages_proto_rawDesc = "" +
 	"\n" +
-	"\x0emessages.proto\x12\bstarling\"\x95\x01\n" +
+	"\x0emessages.proto\x12\bstarling\"\xd8\x01\n" +
 	"\tParamsMsg\x12\x16\n" +
 	"\x06values\x18\x01 \x03(\x02R\x06values\x12\x16\n" +
 	"\x06degree\x18\x02 \x01(\x05R\x06degree\x12\x16\n" +
 	"\x06weight\x18\x03 \x01(\x01R\x06weight\x12&\n" +
 	"\x05extra\x18\x04 \x03(\v2\x10.starling.VectorR\x05extra\x12\x18\n" +
-	"\anumbers\x18\x05 \x03(\x01R\anumbers\" \n" +
+	"\anumbers\x18\x05 \x03(\x01R\anumbers\x12\x16\n" +
+	"\x06packed\x18\x06 \x01(\bR\x06packed\x12\x1d\n" +
+	"\aencoded\x18\a \x01(\fH\x00R\aencoded\x88\x01\x01B\n" +
+	"\n" +
+	"\b_encoded\" \n" +
 	"\x06Vector\x12\x16\n" +
 	"\x06values\x18\x01 \x03(\x02R\x06values\"\x1d\n" +
 	"\aLossMsg\x12\x12\n" +
@@ -1643,7 +1890,7 @@ const file_messages_proto_rawDesc = "" +
 	"\n" +
 	"centrality\x18\x03 \x01(\v2\x17.starling.CentralityMsgH\x00R\n" +
 	"centralityB\x06\n" +
-	"\x04kind\"\xf2\x01\n" +
+	"\x04kind\"\xb0\x02\n" +
 	"\x06Header\x12\x14\n" +
 	"\x05round\x18\x01 \x01(\x05R\x05round\x12\x12\n" +
 	"\x04step\x18\x02 \x01(\x05R\x04step\x12%\n" +
@@ -1655,17 +1902,21 @@ const file_messages_proto_rawDesc = "" +
 	"\btransmit\x18\b \x01(\x03R\btransmit\x12\x10\n" +
 	"\x03due\x18\t \x01(\x03R\x03due\x12\x12\n" +
 	"\x04lost\x18\n" +
-	" \x01(\bR\x04lost\"T\n" +
+	" \x01(\bR\x04lost\x12\x12\n" +
+	"\x04next\x18\v \x01(\x03R\x04next\x12(\n" +
+	"\x06report\x18\f \x01(\v2\x10.starling.ReportR\x06report\"T\n" +
 	"\x04Mail\x12(\n" +
 	"\x06header\x18\x01 \x01(\v2\x10.starling.HeaderR\x06header\x12\"\n" +
 	"\x04body\x18\x02 \x01(\v2\x0e.starling.BodyR\x04body\"X\n" +
 	"\x06Parcel\x12*\n" +
 	"\aheaders\x18\x01 \x03(\v2\x10.starling.HeaderR\aheaders\x12\"\n" +
-	"\x04body\x18\x02 \x01(\v2\x0e.starling.BodyR\x04body\"Y\n" +
+	"\x04body\x18\x02 \x01(\v2\x0e.starling.BodyR\x04body\"\x85\x01\n" +
 	"\x05Order\x12\"\n" +
 	"\x04task\x18\x01 \x01(\x0e2\x0e.starling.TaskR\x04task\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x05R\x05round\x12\x16\n" +
-	"\x06actors\x18\x03 \x03(\x05R\x06actors\"V\n" +
+	"\x06actors\x18\x03 \x03(\x05R\x06actors\x12\x16\n" +
+	"\x06global\x18\x04 \x03(\x02R\x06global\x12\x12\n" +
+	"\x04step\x18\x05 \x01(\x05R\x04step\"V\n" +
 	"\x05Score\x12\x18\n" +
 	"\asamples\x18\x01 \x01(\x03R\asamples\x12\x18\n" +
 	"\acorrect\x18\x02 \x01(\x03R\acorrect\x12\x19\n" +
@@ -1678,7 +1929,7 @@ const file_messages_proto_rawDesc = "" +
 	"\x06weight\x18\x02 \x01(\x01R\x06weight\"9\n" +
 	"\tExclusion\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x90\x05\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\xd8\x05\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x05R\x05round\x12)\n" +
@@ -1695,7 +1946,9 @@ const file_messages_proto_rawDesc = "" +
 	"\x05clock\x18\t \x01(\x03R\x05clock\x12\x1a\n" +
 	"\bdiverged\x18\n" +
 	" \x01(\tR\bdiverged\x12:\n" +
-	"\bmeasures\x18\v \x03(\v2\x1e.starling.Report.MeasuresEntryR\bmeasures\x1aJ\n" +
+	"\bmeasures\x18\v \x03(\v2\x1e.starling.Report.MeasuresEntryR\bmeasures\x12\x1c\n" +
+	"\ttrainings\x18\f \x01(\x03R\ttrainings\x12(\n" +
+	"\x06served\x18\r \x03(\v2\x10.starling.ReportR\x06served\x1aJ\n" +
 	"\tSentEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.starling.TrafficR\x05value:\x028\x01\x1a:\n" +
@@ -1713,15 +1966,16 @@ const file_messages_proto_rawDesc = "" +
 	"validation\x12 \n" +
 	"\vpredictions\x18\x03 \x03(\x05R\vpredictions\x12\x18\n" +
 	"\amargins\x18\x04 \x03(\x02R\amargins\x12%\n" +
-	"\x05sites\x18\x05 \x03(\v2\x0f.starling.ScoreR\x05sites\"w\n" +
+	"\x05sites\x18\x05 \x03(\v2\x0f.starling.ScoreR\x05sites\"\x9e\x01\n" +
 	"\x05Model\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x02R\x06values\x12&\n" +
 	"\x05parts\x18\x03 \x03(\v2\x10.starling.ScoresR\x05parts\x12\x18\n" +
-	"\aseconds\x18\x04 \x01(\x01R\aseconds\";\n" +
+	"\aseconds\x18\x04 \x01(\x01R\aseconds\x12%\n" +
+	"\x05local\x18\x05 \x03(\v2\x0f.starling.ScoreR\x05local\";\n" +
 	"\tOptimizer\x12\x14\n" +
 	"\x05steps\x18\x01 \x01(\x03R\x05steps\x12\x18\n" +
-	"\amoments\x18\x02 \x03(\x02R\amoments\"\xa3\x04\n" +
+	"\amoments\x18\x02 \x03(\x02R\amoments\"\x8d\x06\n" +
 	"\x05State\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x16\n" +
 	"\x06params\x18\x02 \x03(\x02R\x06params\x121\n" +
@@ -1735,15 +1989,28 @@ const file_messages_proto_rawDesc = "" +
 	"\avectors\x18\t \x03(\v2\x1c.starling.State.VectorsEntryR\avectors\x126\n" +
 	"\anumbers\x18\n" +
 	" \x03(\v2\x1c.starling.State.NumbersEntryR\anumbers\x12\x1c\n" +
-	"\ttrainings\x18\v \x01(\x03R\ttrainings\x1aL\n" +
+	"\ttrainings\x18\v \x01(\x03R\ttrainings\x123\n" +
+	"\x06tracks\x18\f \x03(\v2\x1b.starling.State.TracksEntryR\x06tracks\x12\x1a\n" +
+	"\bresidual\x18\r \x03(\x02R\bresidual\x12\x1a\n" +
+	"\bpersonal\x18\x0e \x03(\x02R\bpersonal\x12/\n" +
+	"\tin_flight\x18\x0f \x03(\v2\x12.starling.InFlightR\binFlight\x1aL\n" +
 	"\fVectorsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.starling.VectorR\x05value:\x028\x01\x1a:\n" +
 	"\fNumbersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\a\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\x1aJ\n" +
+	"\vTracksEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.starling.TrackR\x05value:\x028\x01B\a\n" +
 	"\x05_ruleB\b\n" +
-	"\x06_mixer\"\x1b\n" +
+	"\x06_mixer\"X\n" +
+	"\x05Track\x121\n" +
+	"\toptimizer\x18\x01 \x01(\v2\x13.starling.OptimizerR\toptimizer\x12\x1c\n" +
+	"\ttrainings\x18\x02 \x01(\x03R\ttrainings\"D\n" +
+	"\bInFlight\x12\"\n" +
+	"\x04mail\x18\x01 \x01(\v2\x0e.starling.MailR\x04mail\x12\x14\n" +
+	"\x05asked\x18\x02 \x03(\x02R\x05asked\"\x1b\n" +
 	"\x05Flush\x12\x12\n" +
 	"\x04host\x18\x01 \x01(\x05R\x04host\"\x1f\n" +
 	"\aFailure\x12\x14\n" +
@@ -1754,7 +2021,7 @@ const file_messages_proto_rawDesc = "" +
 	"\x04host\x18\x01 \x01(\x05R\x04host\x12\x16\n" +
 	"\x06queued\x18\x02 \x01(\x05R\x06queued\x12\x18\n" +
 	"\arunning\x18\x03 \x01(\x05R\arunning\x12\x18\n" +
-	"\ahandled\x18\x04 \x01(\x03R\ahandled*F\n" +
+	"\ahandled\x18\x04 \x01(\x03R\ahandled*m\n" +
 	"\x05Phase\x12\n" +
 	"\n" +
 	"\x06PARAMS\x10\x00\x12\b\n" +
@@ -1763,14 +2030,20 @@ const file_messages_proto_rawDesc = "" +
 	"CENTRALITY\x10\x02\x12\n" +
 	"\n" +
 	"\x06UPDATE\x10\x03\x12\v\n" +
-	"\aRECEIPT\x10\x04*O\n" +
+	"\aRECEIPT\x10\x04\x12\f\n" +
+	"\bDISPATCH\x10\x05\x12\v\n" +
+	"\aPROMISE\x10\x06\x12\n" +
+	"\n" +
+	"\x06GOSSIP\x10\a*l\n" +
 	"\x04Task\x12\b\n" +
 	"\x04PLAY\x10\x00\x12\b\n" +
 	"\x04SHOW\x10\x01\x12\b\n" +
 	"\x04TEST\x10\x02\x12\x12\n" +
 	"\x0eTEST_IN_DETAIL\x10\x03\x12\b\n" +
 	"\x04SAVE\x10\x04\x12\v\n" +
-	"\aEXPLAIN\x10\x05B/Z-github.com/starling-fl/starling/internal/wireb\x06proto3"
+	"\aEXPLAIN\x10\x05\x12\x10\n" +
+	"\fTEST_LOCALLY\x10\x06\x12\t\n" +
+	"\x05SERVE\x10\aB/Z-github.com/starling-fl/starling/internal/wireb\x06proto3"
 
 var (
 	file_messages_proto_rawDescOnce sync.Once
@@ -1785,7 +2058,7 @@ func file_messages_proto_rawDescGZIP() []byte {
 }
 
 var file_messages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_messages_proto_goTypes = []any{
 	(Phase)(0),            // 0: starling.Phase
 	(Task)(0),             // 1: starling.Task
@@ -1807,15 +2080,18 @@ var file_messages_proto_goTypes = []any{
 	(*Model)(nil),         // 17: starling.Model
 	(*Optimizer)(nil),     // 18: starling.Optimizer
 	(*State)(nil),         // 19: starling.State
-	(*Flush)(nil),         // 20: starling.Flush
-	(*Failure)(nil),       // 21: starling.Failure
-	(*Notice)(nil),        // 22: starling.Notice
-	(*Pulse)(nil),         // 23: starling.Pulse
-	nil,                   // 24: starling.Report.SentEntry
-	nil,                   // 25: starling.Report.SecondsEntry
-	nil,                   // 26: starling.Report.MeasuresEntry
-	nil,                   // 27: starling.State.VectorsEntry
-	nil,                   // 28: starling.State.NumbersEntry
+	(*Track)(nil),         // 20: starling.Track
+	(*InFlight)(nil),      // 21: starling.InFlight
+	(*Flush)(nil),         // 22: starling.Flush
+	(*Failure)(nil),       // 23: starling.Failure
+	(*Notice)(nil),        // 24: starling.Notice
+	(*Pulse)(nil),         // 25: starling.Pulse
+	nil,                   // 26: starling.Report.SentEntry
+	nil,                   // 27: starling.Report.SecondsEntry
+	nil,                   // 28: starling.Report.MeasuresEntry
+	nil,                   // 29: starling.State.VectorsEntry
+	nil,                   // 30: starling.State.NumbersEntry
+	nil,                   // 31: starling.State.TracksEntry
 }
 var file_messages_proto_depIdxs = []int32{
 	3,  // 0: starling.ParamsMsg.extra:type_name -> starling.Vector
@@ -1823,31 +2099,39 @@ var file_messages_proto_depIdxs = []int32{
 	4,  // 2: starling.Body.loss:type_name -> starling.LossMsg
 	5,  // 3: starling.Body.centrality:type_name -> starling.CentralityMsg
 	0,  // 4: starling.Header.phase:type_name -> starling.Phase
-	7,  // 5: starling.Mail.header:type_name -> starling.Header
-	6,  // 6: starling.Mail.body:type_name -> starling.Body
-	7,  // 7: starling.Parcel.headers:type_name -> starling.Header
-	6,  // 8: starling.Parcel.body:type_name -> starling.Body
-	1,  // 9: starling.Order.task:type_name -> starling.Task
-	11, // 10: starling.Report.trained:type_name -> starling.Score
-	13, // 11: starling.Report.weights:type_name -> starling.Weight
-	14, // 12: starling.Report.exclusions:type_name -> starling.Exclusion
-	24, // 13: starling.Report.sent:type_name -> starling.Report.SentEntry
-	25, // 14: starling.Report.seconds:type_name -> starling.Report.SecondsEntry
-	26, // 15: starling.Report.measures:type_name -> starling.Report.MeasuresEntry
-	11, // 16: starling.Scores.test:type_name -> starling.Score
-	11, // 17: starling.Scores.validation:type_name -> starling.Score
-	11, // 18: starling.Scores.sites:type_name -> starling.Score
-	16, // 19: starling.Model.parts:type_name -> starling.Scores
-	18, // 20: starling.State.optimizer:type_name -> starling.Optimizer
-	27, // 21: starling.State.vectors:type_name -> starling.State.VectorsEntry
-	28, // 22: starling.State.numbers:type_name -> starling.State.NumbersEntry
-	12, // 23: starling.Report.SentEntry.value:type_name -> starling.Traffic
-	3,  // 24: starling.State.VectorsEntry.value:type_name -> starling.Vector
-	25, // [25:25] is the sub-list for method output_type
-	25, // [25:25] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	15, // 5: starling.Header.report:type_name -> starling.Report
+	7,  // 6: starling.Mail.header:type_name -> starling.Header
+	6,  // 7: starling.Mail.body:type_name -> starling.Body
+	7,  // 8: starling.Parcel.headers:type_name -> starling.Header
+	6,  // 9: starling.Parcel.body:type_name -> starling.Body
+	1,  // 10: starling.Order.task:type_name -> starling.Task
+	11, // 11: starling.Report.trained:type_name -> starling.Score
+	13, // 12: starling.Report.weights:type_name -> starling.Weight
+	14, // 13: starling.Report.exclusions:type_name -> starling.Exclusion
+	26, // 14: starling.Report.sent:type_name -> starling.Report.SentEntry
+	27, // 15: starling.Report.seconds:type_name -> starling.Report.SecondsEntry
+	28, // 16: starling.Report.measures:type_name -> starling.Report.MeasuresEntry
+	15, // 17: starling.Report.served:type_name -> starling.Report
+	11, // 18: starling.Scores.test:type_name -> starling.Score
+	11, // 19: starling.Scores.validation:type_name -> starling.Score
+	11, // 20: starling.Scores.sites:type_name -> starling.Score
+	16, // 21: starling.Model.parts:type_name -> starling.Scores
+	11, // 22: starling.Model.local:type_name -> starling.Score
+	18, // 23: starling.State.optimizer:type_name -> starling.Optimizer
+	29, // 24: starling.State.vectors:type_name -> starling.State.VectorsEntry
+	30, // 25: starling.State.numbers:type_name -> starling.State.NumbersEntry
+	31, // 26: starling.State.tracks:type_name -> starling.State.TracksEntry
+	21, // 27: starling.State.in_flight:type_name -> starling.InFlight
+	18, // 28: starling.Track.optimizer:type_name -> starling.Optimizer
+	8,  // 29: starling.InFlight.mail:type_name -> starling.Mail
+	12, // 30: starling.Report.SentEntry.value:type_name -> starling.Traffic
+	3,  // 31: starling.State.VectorsEntry.value:type_name -> starling.Vector
+	20, // 32: starling.State.TracksEntry.value:type_name -> starling.Track
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_messages_proto_init() }
@@ -1855,6 +2139,7 @@ func file_messages_proto_init() {
 	if File_messages_proto != nil {
 		return
 	}
+	file_messages_proto_msgTypes[0].OneofWrappers = []any{}
 	file_messages_proto_msgTypes[4].OneofWrappers = []any{
 		(*Body_Params)(nil),
 		(*Body_Loss)(nil),
@@ -1868,7 +2153,7 @@ func file_messages_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_messages_proto_rawDesc), len(file_messages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   27,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

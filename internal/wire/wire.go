@@ -20,13 +20,13 @@ func Centrality(centrality float64) *Body {
 }
 
 // Payload names the body's type and gives the bytes that it counts for: four
-// for each value of a vector, and eight for a single number. Framing is not counted,
+// for each value of a vector, eight for a single number, and an encoding's own. Framing is not counted,
 // so the figure is the same on every transport.
 func (b *Body) Payload() (kind string, bytes int64) {
 	switch b.GetKind().(type) {
 	case *Body_Params:
 		m := b.GetParams()
-		bytes = 4*int64(len(m.GetValues())) + 8*int64(len(m.GetNumbers()))
+		bytes = 4*int64(len(m.GetValues())) + 8*int64(len(m.GetNumbers())) + int64(len(m.GetEncoded()))
 		for _, extra := range m.GetExtra() {
 			bytes += 4 * int64(len(extra.GetValues()))
 		}
@@ -58,4 +58,11 @@ func (p *Parcel) Open(header *Header) *Mail {
 		return &Mail{Header: header}
 	}
 	return &Mail{Header: header, Body: p.GetBody()}
+}
+
+// Unfold returns the reports that r carries, and then r without them.
+func (r *Report) Unfold() []*Report {
+	served := r.GetServed()
+	r.Served = nil
+	return append(served, r)
 }

@@ -1,0 +1,35 @@
+package algorithms
+
+import (
+	"time"
+
+	"github.com/starling-fl/starling/actors"
+)
+
+func init() { register("async-gossip", asyncGossip{}) }
+
+// asyncGossip is gossip learning, after Hegedűs et al. 2019, "Gossip Learning as
+// a Decentralized Alternative to Federated Learning". Each server loops at its own
+// speed: it trains, sends y_i to its neighbours, and takes the plain mean of y_i
+// and each neighbour's newest model that has arrived since it last mixed.
+type asyncGossip struct {
+	Period time.Duration `default:"1s" doc:"The virtual time that counts as a round."`
+}
+
+func (o asyncGossip) Algorithm() (actors.Algorithm, error) {
+	return actors.Algorithm{
+		Wiring: actors.AsyncMesh(o.Period), Server: o.turn, Uniform: true, FixedWeights: true,
+		Measures: []string{"staleness"}, Summary: "Gossip in which each server goes at its own speed (Hegedűs et al. 2019)",
+	}, nil
+}
+
+func (asyncGossip) turn(n *actors.Node) {
+	trainOwnModel(n)
+	heard := n.Exchange(actors.Msg{Values: n.Model()})
+	for _, m := range heard {
+		if m.From != n.ID() {
+			n.Record("staleness", m.Staleness)
+		}
+	}
+	adoptMean(n, heard)
+}
