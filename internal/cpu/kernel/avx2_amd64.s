@@ -2669,6 +2669,253 @@ column:
 	VZEROUPPER
 	RET
 
+TEXT ·sweepRandomBitsAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ (sweep_operands+3*operand__size+operand_data)(AX), R10
+	MOVQ (sweep_operands+4*operand__size+operand_data)(AX), R11
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Y0
+	VMOVUPS 0(R11), Y1
+	VPADDD Y1, Y0, Y2
+	VMOVUPS Y2, 0(DI)
+	VMOVUPS 0(R9), Y2
+	VPXOR Y2, Y1, Y3
+	VPXOR Y3, Y0, Y1
+	VMOVUPS Y1, 0(R8)
+	VMOVUPS 0(R10), Y1
+	VPXOR Y0, Y1, Y4
+	VPXOR Y4, Y2, Y0
+	VMOVUPS Y0, 0(R9)
+	VPSLLD $9, Y2, Y0
+	VPXOR Y0, Y4, Y1
+	VMOVUPS Y1, 0(R10)
+	VPSLLD $11, Y3, Y0
+	VPSRLD $21, Y3, Y1
+	VPXOR Y1, Y0, Y2
+	VMOVUPS Y2, 0(R11)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	LEAQ 32(R9), R9
+	LEAQ 32(R10), R10
+	LEAQ 32(R11), R11
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	MOVQ (sweep_operands+3*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R10)(BX*1), R10
+	MOVQ (sweep_operands+4*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R11)(BX*1), R11
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepRadiusAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVL $0x4afb0d, BX
+	VMOVD BX, X0
+	VBROADCASTSS X0, Y0
+	MOVL $0x7fffff, BX
+	VMOVD BX, X1
+	VBROADCASTSS X1, Y1
+	MOVL $0x3f3504f3, BX
+	VMOVD BX, X2
+	VBROADCASTSS X2, Y2
+	MOVL $0x3f800000, BX
+	VMOVD BX, X3
+	VBROADCASTSS X3, Y3
+	MOVL $0x7fffffff, BX
+	VMOVD BX, X4
+	VBROADCASTSS X4, Y4
+	MOVL $0xbf124925, BX
+	VMOVD BX, X5
+	VBROADCASTSS X5, Y5
+	MOVL $0xbf4ccccd, BX
+	VMOVD BX, X6
+	VBROADCASTSS X6, Y6
+	MOVL $0xbfaaaaab, BX
+	VMOVD BX, X7
+	VBROADCASTSS X7, Y7
+	MOVL $0xc0800000, BX
+	VMOVD BX, X8
+	VBROADCASTSS X8, Y8
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Y9
+	VPAND Y4, Y9, Y10
+	VPXOR Y10, Y9, Y11
+	VCVTDQ2PS Y10, Y9
+	MOVL $0x3f000000, BX
+	VMOVD BX, X10
+	VBROADCASTSS X10, Y10
+	VADDPS Y10, Y9, Y12
+	VPADDD Y0, Y12, Y9
+	VPAND Y1, Y9, Y10
+	VPADDD Y2, Y10, Y12
+	VPSRLD $23, Y9, Y10
+	VCVTDQ2PS Y10, Y9
+	MOVL $0x431e0000, BX
+	VMOVD BX, X10
+	VBROADCASTSS X10, Y10
+	VSUBPS Y10, Y9, Y13
+	MOVL $0xbfb17218, BX
+	VMOVD BX, X9
+	VBROADCASTSS X9, Y9
+	VSUBPS Y3, Y12, Y10
+	VADDPS Y3, Y12, Y14
+	VDIVPS Y14, Y10, Y12
+	VMULPS Y12, Y12, Y10
+	VMOVAPS Y6, Y14
+	VFMADD231PS Y10, Y5, Y14
+	VMOVAPS Y7, Y15
+	VFMADD231PS Y10, Y14, Y15
+	VMOVAPS Y8, Y14
+	VFMADD231PS Y10, Y15, Y14
+	VMULPS Y14, Y12, Y10
+	VFMADD231PS Y9, Y13, Y10
+	VSQRTPS Y10, Y9
+	VPXOR Y9, Y11, Y10
+	VMOVUPS Y10, 0(DI)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepAddTurnedAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	VBROADCASTSS (sweep_scalars+0)(AX), Y0
+	MOVL $0x2fc90fdb, BX
+	VMOVD BX, X1
+	VBROADCASTSS X1, Y1
+	MOVL $0x37d00d01, BX
+	VMOVD BX, X2
+	VBROADCASTSS X2, Y2
+	MOVL $0x3c088889, BX
+	VMOVD BX, X3
+	VBROADCASTSS X3, Y3
+	MOVL $0x3d2aaaab, BX
+	VMOVD BX, X4
+	VBROADCASTSS X4, Y4
+	MOVL $0x3f800000, BX
+	VMOVD BX, X5
+	VBROADCASTSS X5, Y5
+	MOVL $0xb9500d01, BX
+	VMOVD BX, X6
+	VBROADCASTSS X6, Y6
+	MOVL $0xbab60b61, BX
+	VMOVD BX, X7
+	VBROADCASTSS X7, Y7
+	MOVL $0xbe2aaaab, BX
+	VMOVD BX, X8
+	VBROADCASTSS X8, Y8
+	MOVL $0xbf000000, BX
+	VMOVD BX, X9
+	VBROADCASTSS X9, Y9
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ (sweep_operands+3*operand__size+operand_data)(AX), R10
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R10), Y10
+	VCVTDQ2PS Y10, Y11
+	VMULPS Y1, Y11, Y10
+	VMULPS Y10, Y10, Y11
+	VMOVAPS Y7, Y12
+	VFMADD231PS Y11, Y2, Y12
+	VMOVAPS Y4, Y13
+	VFMADD231PS Y11, Y12, Y13
+	VMOVAPS Y9, Y12
+	VFMADD231PS Y11, Y13, Y12
+	VMOVAPS Y5, Y13
+	VFMADD231PS Y11, Y12, Y13
+	VMOVAPS Y3, Y12
+	VFMADD231PS Y11, Y6, Y12
+	VMOVAPS Y8, Y14
+	VFMADD231PS Y11, Y12, Y14
+	VMOVAPS Y5, Y12
+	VFMADD231PS Y11, Y14, Y12
+	VMULPS Y12, Y10, Y11
+	VSUBPS Y11, Y13, Y10
+	VADDPS Y11, Y13, Y12
+	VMULPS Y12, Y10, Y14
+	VADDPS Y11, Y11, Y10
+	VMULPS Y13, Y10, Y11
+	VMOVUPS 0(R9), Y10
+	VMULPS Y10, Y0, Y12
+	VMOVUPS 0(DI), Y10
+	VFMADD231PS Y12, Y14, Y10
+	VMOVUPS Y10, 0(DI)
+	VMOVUPS 0(R8), Y10
+	VFMADD231PS Y12, Y11, Y10
+	VMOVUPS Y10, 0(R8)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	LEAQ 32(R9), R9
+	LEAQ 32(R10), R10
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	MOVQ (sweep_operands+3*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R10)(BX*1), R10
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX2(SB), NOSPLIT, $24-16
 	MOVQ s+0(FP), R12
 	MOVQ column+8(FP), R13

@@ -3814,6 +3814,253 @@ column:
 	VZEROUPPER
 	RET
 
+TEXT ·sweepRandomBitsAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ (sweep_operands+3*operand__size+operand_data)(AX), R10
+	MOVQ (sweep_operands+4*operand__size+operand_data)(AX), R11
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Z0
+	VMOVUPS 0(R11), Z1
+	VPADDD Z1, Z0, Z2
+	VMOVUPS Z2, 0(DI)
+	VMOVUPS 0(R9), Z2
+	VPXORD Z2, Z1, Z3
+	VPXORD Z3, Z0, Z1
+	VMOVUPS Z1, 0(R8)
+	VMOVUPS 0(R10), Z1
+	VPXORD Z0, Z1, Z4
+	VPXORD Z4, Z2, Z0
+	VMOVUPS Z0, 0(R9)
+	VPSLLD $9, Z2, Z0
+	VPXORD Z0, Z4, Z1
+	VMOVUPS Z1, 0(R10)
+	VPSLLD $11, Z3, Z0
+	VPSRLD $21, Z3, Z1
+	VPXORD Z1, Z0, Z2
+	VMOVUPS Z2, 0(R11)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	LEAQ 64(R9), R9
+	LEAQ 64(R10), R10
+	LEAQ 64(R11), R11
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	MOVQ (sweep_operands+3*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R10)(BX*1), R10
+	MOVQ (sweep_operands+4*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R11)(BX*1), R11
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepRadiusAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVL $0x4afb0d, BX
+	VMOVD BX, X0
+	VBROADCASTSS X0, Z0
+	MOVL $0x7fffff, BX
+	VMOVD BX, X1
+	VBROADCASTSS X1, Z1
+	MOVL $0x3f3504f3, BX
+	VMOVD BX, X2
+	VBROADCASTSS X2, Z2
+	MOVL $0x3f800000, BX
+	VMOVD BX, X3
+	VBROADCASTSS X3, Z3
+	MOVL $0x7fffffff, BX
+	VMOVD BX, X4
+	VBROADCASTSS X4, Z4
+	MOVL $0xbf124925, BX
+	VMOVD BX, X5
+	VBROADCASTSS X5, Z5
+	MOVL $0xbf4ccccd, BX
+	VMOVD BX, X6
+	VBROADCASTSS X6, Z6
+	MOVL $0xbfaaaaab, BX
+	VMOVD BX, X7
+	VBROADCASTSS X7, Z7
+	MOVL $0xc0800000, BX
+	VMOVD BX, X8
+	VBROADCASTSS X8, Z8
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Z9
+	VPANDD Z4, Z9, Z10
+	VPXORD Z10, Z9, Z11
+	VCVTDQ2PS Z10, Z9
+	MOVL $0x3f000000, BX
+	VMOVD BX, X10
+	VBROADCASTSS X10, Z10
+	VADDPS Z10, Z9, Z12
+	VPADDD Z0, Z12, Z9
+	VPANDD Z1, Z9, Z10
+	VPADDD Z2, Z10, Z12
+	VPSRLD $23, Z9, Z10
+	VCVTDQ2PS Z10, Z9
+	MOVL $0x431e0000, BX
+	VMOVD BX, X10
+	VBROADCASTSS X10, Z10
+	VSUBPS Z10, Z9, Z13
+	MOVL $0xbfb17218, BX
+	VMOVD BX, X9
+	VBROADCASTSS X9, Z9
+	VSUBPS Z3, Z12, Z10
+	VADDPS Z3, Z12, Z14
+	VDIVPS Z14, Z10, Z12
+	VMULPS Z12, Z12, Z10
+	VMOVAPS Z6, Z14
+	VFMADD231PS Z10, Z5, Z14
+	VMOVAPS Z7, Z15
+	VFMADD231PS Z10, Z14, Z15
+	VMOVAPS Z8, Z14
+	VFMADD231PS Z10, Z15, Z14
+	VMULPS Z14, Z12, Z10
+	VFMADD231PS Z9, Z13, Z10
+	VSQRTPS Z10, Z9
+	VPXORD Z9, Z11, Z10
+	VMOVUPS Z10, 0(DI)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepAddTurnedAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	VBROADCASTSS (sweep_scalars+0)(AX), Z0
+	MOVL $0x2fc90fdb, BX
+	VMOVD BX, X1
+	VBROADCASTSS X1, Z1
+	MOVL $0x37d00d01, BX
+	VMOVD BX, X2
+	VBROADCASTSS X2, Z2
+	MOVL $0x3c088889, BX
+	VMOVD BX, X3
+	VBROADCASTSS X3, Z3
+	MOVL $0x3d2aaaab, BX
+	VMOVD BX, X4
+	VBROADCASTSS X4, Z4
+	MOVL $0x3f800000, BX
+	VMOVD BX, X5
+	VBROADCASTSS X5, Z5
+	MOVL $0xb9500d01, BX
+	VMOVD BX, X6
+	VBROADCASTSS X6, Z6
+	MOVL $0xbab60b61, BX
+	VMOVD BX, X7
+	VBROADCASTSS X7, Z7
+	MOVL $0xbe2aaaab, BX
+	VMOVD BX, X8
+	VBROADCASTSS X8, Z8
+	MOVL $0xbf000000, BX
+	VMOVD BX, X9
+	VBROADCASTSS X9, Z9
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ (sweep_operands+3*operand__size+operand_data)(AX), R10
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R10), Z10
+	VCVTDQ2PS Z10, Z11
+	VMULPS Z1, Z11, Z10
+	VMULPS Z10, Z10, Z11
+	VMOVAPS Z7, Z12
+	VFMADD231PS Z11, Z2, Z12
+	VMOVAPS Z4, Z13
+	VFMADD231PS Z11, Z12, Z13
+	VMOVAPS Z9, Z12
+	VFMADD231PS Z11, Z13, Z12
+	VMOVAPS Z5, Z13
+	VFMADD231PS Z11, Z12, Z13
+	VMOVAPS Z3, Z12
+	VFMADD231PS Z11, Z6, Z12
+	VMOVAPS Z8, Z14
+	VFMADD231PS Z11, Z12, Z14
+	VMOVAPS Z5, Z12
+	VFMADD231PS Z11, Z14, Z12
+	VMULPS Z12, Z10, Z11
+	VSUBPS Z11, Z13, Z10
+	VADDPS Z11, Z13, Z12
+	VMULPS Z12, Z10, Z14
+	VADDPS Z11, Z11, Z10
+	VMULPS Z13, Z10, Z11
+	VMOVUPS 0(R9), Z10
+	VMULPS Z10, Z0, Z12
+	VMOVUPS 0(DI), Z10
+	VFMADD231PS Z12, Z14, Z10
+	VMOVUPS Z10, 0(DI)
+	VMOVUPS 0(R8), Z10
+	VFMADD231PS Z12, Z11, Z10
+	VMOVUPS Z10, 0(R8)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	LEAQ 64(R9), R9
+	LEAQ 64(R10), R10
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	MOVQ (sweep_operands+3*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R10)(BX*1), R10
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX512(SB), NOSPLIT, $24-16
 	MOVQ s+0(FP), R12
 	MOVQ column+8(FP), R13

@@ -98,6 +98,12 @@ func (s *sweep) vector(op sweepOp) {
 			sweepNesterovAVX512(s)
 		case opPull:
 			sweepPullAVX512(s)
+		case opRandomBits:
+			sweepRandomBitsAVX512(s)
+		case opRadius:
+			sweepRadiusAVX512(s)
+		case opAddTurned:
+			sweepAddTurnedAVX512(s)
 		}
 	case avx2:
 		switch op {
@@ -171,6 +177,12 @@ func (s *sweep) vector(op sweepOp) {
 			sweepNesterovAVX2(s)
 		case opPull:
 			sweepPullAVX2(s)
+		case opRandomBits:
+			sweepRandomBitsAVX2(s)
+		case opRadius:
+			sweepRadiusAVX2(s)
+		case opAddTurned:
+			sweepAddTurnedAVX2(s)
 		}
 	}
 }
@@ -324,6 +336,15 @@ func sweepNesterovAVX512(s *sweep)
 func sweepPullAVX512(s *sweep)
 
 //go:noescape
+func sweepRandomBitsAVX512(s *sweep)
+
+//go:noescape
+func sweepRadiusAVX512(s *sweep)
+
+//go:noescape
+func sweepAddTurnedAVX512(s *sweep)
+
+//go:noescape
 func gatherAVX512(s *sparse, column int)
 
 //go:noescape
@@ -438,6 +459,15 @@ func sweepNesterovAVX2(s *sweep)
 
 //go:noescape
 func sweepPullAVX2(s *sweep)
+
+//go:noescape
+func sweepRandomBitsAVX2(s *sweep)
+
+//go:noescape
+func sweepRadiusAVX2(s *sweep)
+
+//go:noescape
+func sweepAddTurnedAVX2(s *sweep)
 
 //go:noescape
 func gatherAVX2(s *sparse, column int)

@@ -88,6 +88,12 @@ func (s *sweep) vector(op sweepOp) {
 			sweepNesterovNEON(s)
 		case opPull:
 			sweepPullNEON(s)
+		case opRandomBits:
+			sweepRandomBitsNEON(s)
+		case opRadius:
+			sweepRadiusNEON(s)
+		case opAddTurned:
+			sweepAddTurnedNEON(s)
 		}
 	}
 }
@@ -222,6 +228,15 @@ func sweepNesterovNEON(s *sweep)
 
 //go:noescape
 func sweepPullNEON(s *sweep)
+
+//go:noescape
+func sweepRandomBitsNEON(s *sweep)
+
+//go:noescape
+func sweepRadiusNEON(s *sweep)
+
+//go:noescape
+func sweepAddTurnedNEON(s *sweep)
 
 //go:noescape
 func gatherNEON(s *sparse, column int)

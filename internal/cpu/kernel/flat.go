@@ -39,14 +39,28 @@ func Accumulate(dst, x []float32) {
 // Norm returns the Euclidean length of v. Squares are summed in float32, a few
 // hundred at a time, and those sums in float64.
 func Norm(v []float32) float64 {
-	var sums, zeros [8 * lanes]float32
-	sum := 0.0
-	for block := range slices.Chunk(v, 256*len(sums)) {
-		clear(sums[:])
-		sweepFolded(opAddSquares, sweep{operands: flat(sums[:], block, zeros[:])}, len(block), len(sums), 1)
-		sum += total(sums[:], 1)
+	return math.Sqrt(sumOfSquares(v, 8*lanes))
+}
+
+// SquaredLengths sets dst[i] to the sum of the squares of row i of x, a matrix of
+// len(dst) rows. It sums as Norm does, but folds short rows to fewer columns.
+func SquaredLengths(dst, x []float32) {
+	width := len(x) / len(dst)
+	columns := min(roundUp(ceilDiv(width, lanes), lanes), 8*lanes)
+	for i := range dst {
+		dst[i] = float32(sumOfSquares(x[i*width:][:width], columns))
 	}
-	return math.Sqrt(sum)
+}
+
+func sumOfSquares(v []float32, columns int) (sum float64) {
+	var room, zeros [8 * lanes]float32
+	sums := room[:columns]
+	for block := range slices.Chunk(v, 256*columns) {
+		clear(sums)
+		sweepFolded(opAddSquares, sweep{operands: flat(sums, block, zeros[:])}, len(block), columns, 1)
+		sum += total(sums, 1)
+	}
+	return sum
 }
 
 func scale(dst, x []float32, factor float32) {

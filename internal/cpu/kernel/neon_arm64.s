@@ -2864,6 +2864,230 @@ column:
 	CBNZ R2, row
 	RET
 
+TEXT ·sweepRandomBitsNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD (sweep_operands+2*operand__size+operand_data)(R0), R7
+	MOVD (sweep_operands+3*operand__size+operand_data)(R0), R8
+	MOVD (sweep_operands+4*operand__size+operand_data)(R0), R9
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R6), F0
+	FMOVQ 0(R9), F1
+	WORD $0x4ea18402 // add v2, v0, v1
+	FMOVQ F2, 0(R5)
+	FMOVQ 0(R7), F2
+	WORD $0x6e221c23 // eor v3, v1, v2
+	WORD $0x6e231c01 // eor v1, v0, v3
+	FMOVQ F1, 0(R6)
+	FMOVQ 0(R8), F1
+	WORD $0x6e201c24 // eor v4, v1, v0
+	WORD $0x6e241c40 // eor v0, v2, v4
+	FMOVQ F0, 0(R7)
+	VSHL $9, V2.S4, V0.S4
+	WORD $0x6e201c81 // eor v1, v4, v0
+	FMOVQ F1, 0(R8)
+	VSHL $11, V3.S4, V0.S4
+	VUSHR $21, V3.S4, V1.S4
+	WORD $0x6e211c02 // eor v2, v0, v1
+	FMOVQ F2, 0(R9)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $(16), R7, R7
+	ADD $(16), R8, R8
+	ADD $(16), R9, R9
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	MOVD (sweep_operands+2*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R7, R7
+	MOVD (sweep_operands+3*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R8, R8
+	MOVD (sweep_operands+4*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R9, R9
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepRadiusNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD $0x4afb0d, R1
+	VDUP R1, V0.S4
+	MOVD $0x7fffff, R1
+	VDUP R1, V1.S4
+	MOVD $0x3f3504f3, R1
+	VDUP R1, V2.S4
+	MOVD $0x3f800000, R1
+	VDUP R1, V3.S4
+	MOVD $0x7fffffff, R1
+	VDUP R1, V4.S4
+	MOVD $0xbf124925, R1
+	VDUP R1, V5.S4
+	MOVD $0xbf4ccccd, R1
+	VDUP R1, V6.S4
+	MOVD $0xbfaaaaab, R1
+	VDUP R1, V7.S4
+	MOVD $0xc0800000, R1
+	VDUP R1, V8.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R6), F9
+	WORD $0x4e241d2a // and v10, v9, v4
+	WORD $0x6e2a1d2b // eor v11, v9, v10
+	WORD $0x4e21d949 // scvtf v9, v10
+	MOVD $0x3f000000, R1
+	VDUP R1, V10.S4
+	WORD $0x4e2ad52c // fadd v12, v9, v10
+	WORD $0x4ea08589 // add v9, v12, v0
+	WORD $0x4e211d2a // and v10, v9, v1
+	WORD $0x4ea2854c // add v12, v10, v2
+	VUSHR $23, V9.S4, V10.S4
+	WORD $0x4e21d949 // scvtf v9, v10
+	MOVD $0x431e0000, R1
+	VDUP R1, V10.S4
+	WORD $0x4eaad52d // fsub v13, v9, v10
+	MOVD $0xbfb17218, R1
+	VDUP R1, V9.S4
+	WORD $0x4ea3d58a // fsub v10, v12, v3
+	WORD $0x4e23d58e // fadd v14, v12, v3
+	WORD $0x6e2efd4c // fdiv v12, v10, v14
+	WORD $0x6e2cdd8a // fmul v10, v12, v12
+	VMOV V6.B16, V14.B16
+	WORD $0x4e2accae // fmla v14, v5, v10
+	VMOV V7.B16, V15.B16
+	WORD $0x4e2acdcf // fmla v15, v14, v10
+	VMOV V8.B16, V14.B16
+	WORD $0x4e2acdee // fmla v14, v15, v10
+	WORD $0x6e2edd8a // fmul v10, v12, v14
+	WORD $0x4e29cdaa // fmla v10, v13, v9
+	WORD $0x6ea1f949 // fsqrt v9, v10
+	WORD $0x6e291d6a // eor v10, v11, v9
+	FMOVQ F10, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepAddTurnedNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	ADD $((sweep_scalars+0)), R0, R14
+	VLD1R (R14), [V0.S4]
+	MOVD $0x2fc90fdb, R1
+	VDUP R1, V1.S4
+	MOVD $0x37d00d01, R1
+	VDUP R1, V2.S4
+	MOVD $0x3c088889, R1
+	VDUP R1, V3.S4
+	MOVD $0x3d2aaaab, R1
+	VDUP R1, V4.S4
+	MOVD $0x3f800000, R1
+	VDUP R1, V5.S4
+	MOVD $0xb9500d01, R1
+	VDUP R1, V6.S4
+	MOVD $0xbab60b61, R1
+	VDUP R1, V7.S4
+	MOVD $0xbe2aaaab, R1
+	VDUP R1, V8.S4
+	MOVD $0xbf000000, R1
+	VDUP R1, V9.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD (sweep_operands+2*operand__size+operand_data)(R0), R7
+	MOVD (sweep_operands+3*operand__size+operand_data)(R0), R8
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R8), F10
+	WORD $0x4e21d94b // scvtf v11, v10
+	WORD $0x6e21dd6a // fmul v10, v11, v1
+	WORD $0x6e2add4b // fmul v11, v10, v10
+	VMOV V7.B16, V12.B16
+	WORD $0x4e2bcc4c // fmla v12, v2, v11
+	VMOV V4.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13, v12, v11
+	VMOV V9.B16, V12.B16
+	WORD $0x4e2bcdac // fmla v12, v13, v11
+	VMOV V5.B16, V13.B16
+	WORD $0x4e2bcd8d // fmla v13, v12, v11
+	VMOV V3.B16, V12.B16
+	WORD $0x4e2bcccc // fmla v12, v6, v11
+	VMOV V8.B16, V14.B16
+	WORD $0x4e2bcd8e // fmla v14, v12, v11
+	VMOV V5.B16, V12.B16
+	WORD $0x4e2bcdcc // fmla v12, v14, v11
+	WORD $0x6e2cdd4b // fmul v11, v10, v12
+	WORD $0x4eabd5aa // fsub v10, v13, v11
+	WORD $0x4e2bd5ac // fadd v12, v13, v11
+	WORD $0x6e2cdd4e // fmul v14, v10, v12
+	WORD $0x4e2bd56a // fadd v10, v11, v11
+	WORD $0x6e2ddd4b // fmul v11, v10, v13
+	FMOVQ 0(R7), F10
+	WORD $0x6e2adc0c // fmul v12, v0, v10
+	FMOVQ 0(R5), F10
+	WORD $0x4e2ccdca // fmla v10, v14, v12
+	FMOVQ F10, 0(R5)
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ccd6a // fmla v10, v11, v12
+	FMOVQ F10, 0(R6)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $(16), R7, R7
+	ADD $(16), R8, R8
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	MOVD (sweep_operands+2*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R7, R7
+	MOVD (sweep_operands+3*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R8, R8
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·gatherNEON(SB), NOSPLIT, $24-16
 	MOVD s+0(FP), R10
 	MOVD column+8(FP), R11

@@ -68,6 +68,9 @@ const (
 	opWinogradWeightGrad
 	opNesterov
 	opPull
+	opRandomBits
+	opRadius
+	opAddTurned
 	sweepOps
 )
 
@@ -108,6 +111,9 @@ var sides = [sweepOps][]int{
 	opWinogradWeightGrad: {3, 4},
 	opNesterov:           {1, 1, 1},
 	opPull:               {1, 1, 1},
+	opRandomBits:         {1, 1, 1, 1, 1},
+	opRadius:             {1, 1},
+	opAddTurned:          {1, 1, 1, 1},
 }
 
 func (s *sweep) run(op sweepOp) {
@@ -210,6 +216,12 @@ func (r row) twin(op sweepOp) {
 		nesterovStep(r.at(0), r.at(1), r.at(2), k)
 	case opPull:
 		pull(r.at(0), r.at(1), r.at(2), k[0])
+	case opRandomBits:
+		randomBits(r.at(0), r.at(1), r.at(2), r.at(3), r.at(4))
+	case opRadius:
+		apply(radius, r.at(0), r.at(1))
+	case opAddTurned:
+		addTurned(r.at(0), r.at(1), r.at(2), r.at(3), k[0])
 	case opPool:
 		pool(r.at(0), r.window(1), nil, k[0])
 	case opPoolChoice:

@@ -43,10 +43,20 @@ const (
 	opIfGreater  // a > b ? c : d
 	opIfEqual    // a == b ? c : d
 	opToExponent // the bits of a, shifted left by 23
+	opXor
+	opIntAdd  // of the bits, modulo 2^32
+	opFromInt // the bits of a as an int32, rounded to float32
+	opShift9  // the bits of a, shifted as shifts says
+	opShift11
+	opShiftDown21
+	opShiftDown23
 	opLiteral
 	opLoad
 	opStore
 )
+
+// shifts gives how far each shift goes to the left, or to the right if negative. Zeros come in.
+var shifts = map[opcode]int{opToExponent: 23, opShift9: 9, opShift11: 11, opShiftDown21: -21, opShiftDown23: -23}
 
 // A machine is what the kernels are written for. Destinations come first.
 type machine interface {

@@ -91,6 +91,7 @@ var neonEncodings = map[opcode]encoding{
 	opAdd: {"fadd", 0x4e20d400}, opSub: {"fsub", 0x4ea0d400}, opMul: {"fmul", 0x6e20dc00}, opDiv: {"fdiv", 0x6e20fc00},
 	opAnd: {"and", 0x4e201c00}, opSqrt: {"fsqrt", 0x6ea1f800}, opFMA: {"fmla", 0x4e20cc00},
 	opIfGreater: {"fcmgt", 0x6ea0e400}, opIfEqual: {"fcmeq", 0x4e20e400},
+	opXor: {"eor", 0x6e201c00}, opIntAdd: {"add", 0x4ea08400}, opFromInt: {"scvtf", 0x4e21d800},
 }
 
 func (n *neon) word(e encoding, dst vec, args ...vec) {
@@ -104,8 +105,10 @@ func (n *neon) word(e encoding, dst vec, args ...vec) {
 
 func (n *neon) compute(op opcode, dst vec, args ...vec) {
 	switch op {
-	case opToExponent:
-		n.emit("VSHL $23, V%d.S4, V%d.S4", args[0], dst)
+	case opToExponent, opShift9, opShift11:
+		n.emit("VSHL $%d, V%d.S4, V%d.S4", shifts[op], args[0], dst)
+	case opShiftDown21, opShiftDown23:
+		n.emit("VUSHR $%d, V%d.S4, V%d.S4", -shifts[op], args[0], dst)
 	case opLarger: // fmax treats NaN and -0 otherwise
 		n.compute(opIfGreater, dst, args[0], args[1], args[0], args[1])
 	case opIfGreater, opIfEqual:

@@ -94,6 +94,9 @@ var sweeps = []sweep{
 		b.set(0, fma(b.scalar(0), b.flush(fma(b.scalar(3), momentum, g), b.scalar(2)), b.get(0)))
 	}},
 	{"Pull", func(b *body) { b.set(0, fma(b.scalar(0), sub(b.get(1), b.get(2)), b.get(0))) }},
+	{"RandomBits", randomBits},
+	{"Radius", radius},
+	{"AddTurned", addTurned},
 }
 
 func decayedGradient(b *body) *node { return fma(b.scalar(1), b.get(0), b.get(1)) }

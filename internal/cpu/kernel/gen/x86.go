@@ -87,8 +87,12 @@ func (x *x86) splatBits(dst vec, bits uint32, temp reg) {
 
 func (x *x86) compute(op opcode, dst vec, args ...vec) {
 	switch op {
-	case opToExponent:
-		x.emit("VPSLLD $23, %s, %s", x.v(args[0]), x.v(dst))
+	case opToExponent, opShift9, opShift11:
+		x.emit("VPSLLD $%d, %s, %s", shifts[op], x.v(args[0]), x.v(dst))
+	case opShiftDown21, opShiftDown23:
+		x.emit("VPSRLD $%d, %s, %s", -shifts[op], x.v(args[0]), x.v(dst))
+	case opFromInt:
+		x.emit("VCVTDQ2PS %s, %s", x.v(args[0]), x.v(dst))
 	case opSqrt:
 		x.emit("VSQRTPS %s, %s", x.v(args[0]), x.v(dst))
 	case opIfGreater, opIfEqual:
@@ -105,6 +109,7 @@ func (x *x86) compute(op opcode, dst vec, args ...vec) {
 		name := map[opcode]string{
 			opAdd: "VADDPS", opSub: "VSUBPS", opMul: "VMULPS", opDiv: "VDIVPS",
 			opAnd: x.bitwise("VPAND"), opLarger: "VMAXPS", opFMA: "VFMADD231PS",
+			opXor: x.bitwise("VPXOR"), opIntAdd: "VPADDD",
 		}[op]
 		x.emit("%s %s, %s, %s", name, x.v(args[1]), x.v(args[0]), x.v(dst))
 	}
