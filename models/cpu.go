@@ -20,10 +20,9 @@ type cpuProgram struct {
 	dropouts []dropout
 }
 
-func (m *Model) compileCPU(backend *cpu.Backend, p pass) (cpuProgram, error) {
-	var r results
-	g := graph.NewGraph(backend, "model")
-	err := catch(func() {
+func (m *Model) buildCPU(backend *cpu.Backend, p pass) (g *graph.Graph, r results, err error) {
+	g = graph.NewGraph(backend, "model")
+	err = catch(func() {
 		tensors := make([]*graph.Node, len(m.tensors))
 		for i, t := range m.tensors {
 			tensors[i] = parameter(g, "tensor "+t.name, t.dims...)
@@ -31,6 +30,11 @@ func (m *Model) compileCPU(backend *cpu.Backend, p pass) (cpuProgram, error) {
 		x := parameter(g, "x", m.inputDims(p.batch)...)
 		r = m.build(p.training, tensors, x, parameter(g, "labels", p.batch, m.classes))
 	})
+	return g, r, err
+}
+
+func (m *Model) compileCPU(backend *cpu.Backend, p pass) (cpuProgram, error) {
+	g, r, err := m.buildCPU(backend, p)
 	if err != nil {
 		return cpuProgram{}, err
 	}
@@ -48,6 +52,7 @@ type cpuRunner struct {
 	model    *Model
 	backend  *cpu.Backend
 	programs graphCache[pass, cpuProgram]
+	private  *privateRunner // nil until it is needed
 
 	walk            walk
 	batch           batch
@@ -65,6 +70,9 @@ func newCPURunner(m *Model) *cpuRunner {
 
 func (r *cpuRunner) train(ctx context.Context, params []float32, state *OptimizerState, t Training) (Score, error) {
 	r.changes = resize(r.changes, r.model.size)
+	if t.Privacy != nil {
+		return r.trainPrivately(ctx, params, state, t)
+	}
 	var score Score
 	err := r.walk.eachEpoch(t, func(_, samples []int32) error {
 		for indices := range slices.Chunk(samples, t.BatchSize) {
@@ -87,6 +95,14 @@ func (r *cpuRunner) step(params []float32, state *OptimizerState, t Training, in
 	if err != nil {
 		return err
 	}
+	r.differentiate(program, r.changes, params, t, indices)
+	copy(params[m.trainable:], r.changes[m.trainable:])
+	return r.descend(params, state, t)
+}
+
+// differentiate runs a training program on a batch. extra are any inputs after the masks.
+func (r *cpuRunner) differentiate(program cpuProgram, changes, params []float32, t Training, indices []int32, extra ...[]float32) {
+	m := r.model
 	r.batch.fill(m, len(indices), t.Set, indices, t.Augment, t.Rand)
 	r.bind(params, len(indices))
 	for i, d := range program.dropouts {
@@ -97,13 +113,17 @@ func (r *cpuRunner) step(params []float32, state *OptimizerState, t Training, in
 		d.draw(r.masks[i], t.Rand)
 		r.inputs = append(r.inputs, r.masks[i])
 	}
+	r.inputs = append(r.inputs, extra...)
 	for i := range m.tensors {
-		r.outputs = append(r.outputs, m.tensors[i].in(r.changes))
+		r.outputs = append(r.outputs, m.tensors[i].in(changes))
 	}
 	program.Run(r.inputs, r.outputs)
 	clear(r.inputs) // or the engine would keep the caller's vector alive
-	copy(params[m.trainable:], r.changes[m.trainable:])
-	trainable, gradient := slices.Clip(params[:m.trainable]), slices.Clip(r.changes[:m.trainable])
+}
+
+// descend follows the gradient that is in r.changes.
+func (r *cpuRunner) descend(params []float32, state *OptimizerState, t Training) error {
+	trainable, gradient := slices.Clip(params[:r.model.trainable]), slices.Clip(r.changes[:r.model.trainable])
 	clip(gradient, t.ClipNorm)
 	if err := t.Correction.apply(gradient, trainable); err != nil {
 		return err

@@ -10,8 +10,8 @@ import (
 	"github.com/starling-fl/starling/data"
 )
 
-// Training is one server's local work for a round. A step is a batch's gradient, then ClipNorm,
-// then Correction, then Optimizer.
+// Training is one server's local work for a round. A step is a batch's gradient, which Privacy
+// may clip and blur, then ClipNorm, then Correction, then Optimizer.
 type Training struct {
 	Set     *data.Set
 	Indices []int32 // the shard; never changed
@@ -21,7 +21,7 @@ type Training struct {
 	Rate              float64
 	Optimizer         Optimizer
 	Augment           data.Augment
-	Rand              *rand.Rand // draws augmentation, dropout and, without Steps, the order
+	Rand              *rand.Rand // draws augmentation, dropout, Privacy's samples and noise and, without Steps, the order
 
 	InOrder bool // no epoch is shuffled
 	// Steps, if above 0, replaces Epochs: it takes that many batches, from FirstBatch on, of an
@@ -44,12 +44,14 @@ func (t Training) check() error {
 		return fmt.Errorf("epochs (%d) and batch size (%d) must be at least 1", t.Epochs, t.BatchSize)
 	case t.Steps == 0 && t.FirstBatch > 0:
 		return fmt.Errorf("a first batch (%d) needs a count of steps", t.FirstBatch)
-	case t.Steps > 0 && !t.InOrder && t.Order == nil:
+	case t.Steps > 0 && !t.InOrder && t.Order == nil && t.Privacy == nil:
 		return errors.New("training by steps needs Order or InOrder")
 	case !(t.Rate >= 0) || math.IsInf(t.Rate, 0):
 		return fmt.Errorf("the learning rate must be finite and at least 0, not %v", t.Rate)
 	case !(t.ClipNorm >= 0):
 		return fmt.Errorf("the clip norm must be at least 0, not %v", t.ClipNorm)
+	case t.Privacy != nil:
+		return t.Privacy.check()
 	}
 	return nil
 }

@@ -51,6 +51,15 @@ func (b *Backend) Builder(name string) backends.Builder {
 // Compile turns g, which was made with this backend, into a program. Its first held
 // parameters, such as a model's weights, stay the same over many runs; see [Program.RunHeld].
 func (b *Backend) Compile(g *graph.Graph, held int, outputs ...*graph.Node) (*Program, error) {
+	f, err := b.record(g, outputs)
+	if err != nil {
+		return nil, err
+	}
+	return lower(b, f, held), nil
+}
+
+// record returns the optimized nodes that the outputs need.
+func (b *Backend) record(g *graph.Graph, outputs []*graph.Node) (*function, error) {
 	if g.Backend() != backends.Backend(b) {
 		return nil, errors.New("the graph belongs to another backend")
 	}
@@ -73,5 +82,5 @@ func (b *Backend) Compile(g *graph.Graph, held int, outputs ...*graph.Node) (*Pr
 			return nil, lacks("empty tensors, such as " + n.shape.String())
 		}
 	}
-	return lower(b, f, held), nil
+	return f, nil
 }

@@ -14,6 +14,10 @@ func (l *lowering) layer(n *node) []tensor {
 		l.convInputGrad(n, y.buffer)
 	case kindConvWeightGrad:
 		l.convWeightGrad(n, y.buffer)
+	case kindSampleConvGrad:
+		l.sampleConvGrad(n, y.buffer)
+	case kindSquaredLengths:
+		l.squaredLengths(n, y.buffer)
 	case kindMaxPool:
 		pool, x := n.pool, l.span(n.in[0])
 		l.emit("max pool", buffersOf(x), []*buffer{y.buffer}, nil, func() { kernel.MaxPool(pool, y.buffer.data, x.floats()) })

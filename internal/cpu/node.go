@@ -23,6 +23,8 @@ const (
 	kindConv           // x, weights, bias
 	kindConvInputGrad  // dy, weights, choice
 	kindConvWeightGrad // dy, x, choice
+	kindSampleConvGrad // as kindConvWeightGrad, but not summed over the batch
+	kindSquaredLengths // a matrix, of whose rows they are
 	kindMaxPool        // x
 	kindMaxPoolGrad    // dy, x
 	kindNormTrain      // x, scale, offset, residual; extras: mean, variance

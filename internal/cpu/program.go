@@ -32,6 +32,12 @@ func (p *Program) Run(inputs, outputs [][]float32) { p.run(0, inputs, outputs) }
 // Run. It skips the work that depends on them alone, such as packing weights.
 func (p *Program) RunHeld(inputs, outputs [][]float32) { p.run(p.heldSteps, inputs, outputs) }
 
+// InputLen returns the length of the slice that Run takes for an input.
+func (p *Program) InputLen(i int) int { return p.inputs[i].size }
+
+// OutputLen returns the length of the slice that Run takes for an output.
+func (p *Program) OutputLen(i int) int { return p.outputs[i].size }
+
 // Flops returns the floating-point operations of one run, counting convolutions
 // and matrix products as the textbook does, whatever the kernels save.
 func (p *Program) Flops() float64 { return p.flops }
