@@ -293,7 +293,8 @@ func TestBadPrivateTrainingIsRefused(t *testing.T) {
 	wantError(t, train(ctx, e, 1, 1), context.Canceled.Error())
 }
 
-// BenchmarkPrivacy gives the time of a private step over that of a plain one, as BenchmarkCorrections does.
+// BenchmarkPrivacy gives the time of a private step over that of a plain one. The two alternate,
+// and the fastest of each counts, so that a busy machine matters little.
 func BenchmarkPrivacy(b *testing.B) {
 	for _, c := range []struct {
 		name    string
@@ -304,20 +305,20 @@ func BenchmarkPrivacy(b *testing.B) {
 		seconds := func(b *testing.B, t Training) float64 {
 			copy(params, first)
 			t.Optimizer = Optimizer{Name: "sgd"} // the cheapest, which hides least
+			t.Rand = seeded(2)                   // or the fastest would be the one that drew fewest
 			start := time.Now()
 			need(e.Train(b.Context(), params, &OptimizerState{}, t))(b)
 			return time.Since(start).Seconds()
 		}
-		for _, batch := range []int{1, 4, 16, 64, 256} {
+		for _, batch := range []int{1, 4, 8, 16, 32, 64} {
 			b.Run(fmt.Sprint(c.name, "/batch", batch), func(b *testing.B) {
 				set := noiseSet(b, mnistShape, 10, 8*batch)
 				plain, noisy := oneEpoch(set, batch), private(set, batch, 1, 1)
-				var ratios []float64
+				fastestPlain, fastestNoisy := math.Inf(1), math.Inf(1)
 				for b.Loop() {
-					ratios = append(ratios, seconds(b, noisy)/seconds(b, plain))
+					fastestPlain, fastestNoisy = min(fastestPlain, seconds(b, plain)), min(fastestNoisy, seconds(b, noisy))
 				}
-				slices.Sort(ratios)
-				b.ReportMetric(ratios[len(ratios)/2], "x-plain")
+				b.ReportMetric(fastestNoisy/fastestPlain, "x-plain")
 			})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"unsafe"
 )
 
 const (
@@ -16,16 +17,16 @@ const (
 // rng is too slow to give every draw. It seeds 64 generators that run side by side, and the
 // method of Box and Muller turns each two of their words into two draws. None passes 6.7 deviations.
 func AddNoise(v []float32, deviation float64, rng *rand.Rand) {
-	var state [4][noiseStreams]float32
-	for word := range state {
-		for stream := range noiseStreams {
-			state[word][stream] = math.Float32frombits(rng.Uint32())
-		}
+	// A vector that straddles two cache lines is slow to store, so start on one.
+	var room [noiseBlock + 4*noiseStreams + lanes]float32
+	scratch := room[-uintptr(unsafe.Pointer(&room))/4%lanes:] //nolint:gosec // The address is only measured.
+	words, state := scratch[:noiseBlock], scratch[noiseBlock:][:4*noiseStreams]
+	for i := range state {
+		state[i] = math.Float32frombits(rng.Uint32())
 	}
-	var words [noiseBlock]float32
 	radii, angles := words[:noiseBlock/2], words[noiseBlock/2:]
 	draw := sweep{rows: noiseBlock / noiseStreams, width: noiseStreams}
-	draw.operands = flat(words[:], state[0][:], state[1][:], state[2][:], state[3][:])
+	draw.operands = flat(words, state, state[noiseStreams:], state[2*noiseStreams:], state[3*noiseStreams:])
 	draw.operands[0].stride = noiseStreams
 	stretch := sweep{rows: 1, width: len(radii), operands: flat(radii, radii)}
 	add := func(block []float32) {
