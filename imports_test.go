@@ -20,8 +20,9 @@ var mayImport = map[string][]string{
 	"attack":            {"internal/exact"},
 	"compression":       {},
 	"topology":          {"internal/exact"},
-	"models":            {"data", "internal/cpu", "internal/exact", "internal/phrase"},
-	"data":              {"data", "internal/exact", "internal/phrase"},
+	"models":            {"data", "internal/cpu", "internal/exact", "internal/phrase", "internal/task"},
+	"data":              {"data", "internal/exact", "internal/phrase", "internal/task"},
+	"internal/task":     {"internal/exact"},
 	"internal/cpu":      {"internal/cpu", "internal/exact"},
 }
 
