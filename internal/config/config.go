@@ -73,7 +73,7 @@ type Eval struct {
 	Every   int     `default:"1" range:"[1,)" doc:"Rounds between tests. The last round is always tested."`
 	Samples int     `range:"[0,)" doc:"Test samples to use; 0 is all."`
 	Servers int     `range:"[0,)" when:"apart" doc:"Tests a seeded sample of the servers; 0 is all."`
-	Target  float64 `range:"[0,1]" doc:"The accuracy for rounds, bytes and time to target; 0 is none."`
+	Target  float64 `range:"[0,)" doc:"The test score for rounds, bytes and time to target: an accuracy; under regression, an RMSE; under next-token, a perplexity if it is above 1. 0 is none."`
 }
 
 // Adversary is the adversary section. Servers is empty unless there is an attack.

@@ -2,21 +2,24 @@ package config
 
 // Data is the data section.
 type Data struct {
-	Name        string   `default:"mnist-mini" short:"true" builtin:"mnist-mini,mnist,fashion-mnist,cifar10,cifar100,idx,csv,npz,images" doc:"A named data set, or the format of your own."`
-	Path        string   `path:"file" when:"data.name=mnist,fashion-mnist,cifar10,cifar100,idx,csv,npz,images,custom" doc:"The file or folder. Without it, a named set comes from the user's cache."`
-	Label       string   `when:"data.name=csv" doc:"The column that holds the class."`
-	Site        string   `when:"data.name=csv" doc:"The column that names each row's owner."`
-	Impute      string   `oneof:"median" when:"data.name=csv" doc:"Fills gaps, which are otherwise an error."`
-	Mirror      string   `when:"data.name=mnist,fashion-mnist,cifar10,cifar100" doc:"An address to fetch the files from, in place of their makers'."`
-	Drop        []string `when:"data.name=csv" doc:"Columns to leave out."`
-	Categorical []string `when:"data.name=csv" doc:"Columns to read as categories, even if they hold numbers."`
-	Shape       []int    `range:"[1,65536]" when:"data.name=csv,npz" doc:"Reads flat rows as images of [height, width] or [height, width, channels]."`
-	TestSites   []string `doc:"Sites held out whole as the test set."`
-	Test        Split    `doc:"A file, or a share of the training data. Default: the set's own test split, else 0.2."`
-	Validation  Split    `doc:"A file, or a share of the training data. Default: none."`
-	Normalize   bool     `doc:"Scales each channel to mean 0 and variance 1 on the training set."`
-	Augment     Augment  `doc:"Seeded changes to training images."`
-	Options     Options  `when:"data.name=custom" doc:"Settings of your own format."`
+	Name          string   `default:"mnist-mini" short:"true" builtin:"mnist-mini,mnist,fashion-mnist,cifar10,cifar100,idx,csv,npz,images,text,leaf" doc:"A named data set, or the format of your own."`
+	Path          string   `path:"file" when:"data.name=mnist,fashion-mnist,cifar10,cifar100,idx,csv,npz,images,text,leaf,custom" doc:"The file or folder. Without it, a named set comes from the user's cache."`
+	Task          string   `later:"true" default:"classification" oneof:"classification,regression,next-token" doc:"What is learned, which decides the loss and the scores. For text, the default is next-token."`
+	Length        int      `later:"true" default:"80" range:"[1,65536]" when:"data.name=text,leaf" doc:"Characters in a sample of text. LEAF's texts are cut or padded to it only if their lengths differ."`
+	PositiveClass string   `later:"true" when:"data.task=classification" doc:"The one of two classes that AUROC and AUPRC take as positive. Default: the second in order."`
+	Label         string   `when:"data.name=csv" doc:"The column that holds the class, or the number to predict."`
+	Site          string   `when:"data.name=csv" doc:"The column that names each row's owner."`
+	Impute        string   `oneof:"median" when:"data.name=csv" doc:"Fills gaps, which are otherwise an error."`
+	Mirror        string   `when:"data.name=mnist,fashion-mnist,cifar10,cifar100" doc:"An address to fetch the files from, in place of their makers'."`
+	Drop          []string `when:"data.name=csv" doc:"Columns to leave out."`
+	Categorical   []string `when:"data.name=csv" doc:"Columns to read as categories, even if they hold numbers."`
+	Shape         []int    `range:"[1,65536]" when:"data.name=csv,npz,leaf" doc:"Reads flat rows as images of [height, width] or [height, width, channels]."`
+	TestSites     []string `doc:"Sites held out whole as the test set."`
+	Test          Split    `doc:"A file, or a share of the training data. Default: the set's own test split, else 0.2."`
+	Validation    Split    `doc:"A file, or a share of the training data. Default: none."`
+	Normalize     bool     `doc:"Scales each channel to mean 0 and variance 1 on the training set."`
+	Augment       Augment  `doc:"Seeded changes to training images."`
+	Options       Options  `when:"data.name=custom" doc:"Settings of your own format."`
 }
 
 // Split is a file or a share of the training data. The zero value is the default.

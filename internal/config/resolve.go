@@ -23,6 +23,7 @@ func (c *Config) resolve() []error {
 	var found conflicts
 	c.checkPaths(&found)
 	c.deriveDefaults(&found)
+	c.resolveTask(&found)
 	c.dropUnused(reflect.ValueOf(c).Elem(), reflect.ValueOf(defaultConfig()).Elem(), "")
 	c.resolveAdversary(&found)
 	c.resolveNetwork(&found)
