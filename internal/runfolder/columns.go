@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // tableFiles is the order of writing. rounds.csv is last, so a round that it
@@ -33,23 +35,24 @@ func roundColumns(c Columns) []column[Round] {
 	columns := []column[Round]{
 		count("round", func(r *Round) *int { return &r.Round }),
 		figure("train_loss", func(r *Round) *Figure { return &r.TrainLoss }),
-		figure("train_accuracy", func(r *Round) *Figure { return &r.TrainAccuracy }),
-		figure("test_loss", func(r *Round) *Figure { return &r.TestLoss }),
-		figure("test_accuracy", func(r *Round) *Figure { return &r.TestAccuracy }),
+	}
+	columns = append(columns, scoreColumns(c.task, Train, (*Round).slot)...)
+	columns = append(columns, figure("test_loss", func(r *Round) *Figure { return &r.TestLoss }))
+	columns = append(columns, scoreColumns(c.task, Test, (*Round).slot)...)
+	columns = append(columns,
 		figure("consensus_error", func(r *Round) *Figure { return &r.ConsensusError }),
 		count("samples_trained", func(r *Round) *int64 { return &r.SamplesTrained }),
 		count("messages_sent", func(r *Round) *int64 { return &r.MessagesSent }),
 		count("bytes_sent", func(r *Round) *int64 { return &r.BytesSent }),
 		figure("seconds", func(r *Round) *Figure { return &r.Seconds }),
-	}
+	)
 	if c.Virtual {
 		columns = append(columns, optional(figure("virtual_seconds", func(r *Round) *Figure { return &r.VirtualSeconds })))
 	}
 	columns = append(columns, optional(figure("compute_seconds", func(r *Round) *Figure { return &r.ComputeSeconds })))
 	if c.Validation {
-		columns = append(columns,
-			optional(figure("validation_loss", func(r *Round) *Figure { return &r.ValidationLoss })),
-			optional(figure("validation_accuracy", func(r *Round) *Figure { return &r.ValidationAccuracy })))
+		columns = append(columns, optional(figure("validation_loss", func(r *Round) *Figure { return &r.ValidationLoss })))
+		columns = append(columns, scoreColumns(c.task, Validation, (*Round).slot)...)
 	}
 	return append(columns, measureColumns(c.Measures, func(r *Round) *map[string]Figure { return &r.Measures })...)
 }
@@ -66,20 +69,23 @@ func roundOf[Row any]() column[inRound[Row]] {
 
 func serverColumns(c Columns) []column[inRound[ServerRow]] {
 	type row = inRound[ServerRow]
+	in := func(r *row, on Split, score task.Score) slot { return r.row.slot(on, score) }
 	columns := []column[row]{
 		roundOf[ServerRow](),
 		count("server", func(r *row) *int { return &r.row.Server }),
 		figure("train_loss", func(r *row) *Figure { return &r.row.TrainLoss }),
-		figure("train_accuracy", func(r *row) *Figure { return &r.row.TrainAccuracy }),
-		figure("test_loss", func(r *row) *Figure { return &r.row.TestLoss }),
-		figure("test_accuracy", func(r *row) *Figure { return &r.row.TestAccuracy }),
+	}
+	columns = append(columns, scoreColumns(c.task, Train, in)...)
+	columns = append(columns, figure("test_loss", func(r *row) *Figure { return &r.row.TestLoss }))
+	columns = append(columns, scoreColumns(c.task, Test, in)...)
+	columns = append(columns,
 		figure("consensus_error", func(r *row) *Figure { return &r.row.ConsensusError }),
 		figure("centrality", func(r *row) *Figure { return &r.row.Centrality }),
 		count("samples_trained", func(r *row) *int64 { return &r.row.SamplesTrained }),
 		count("messages_sent", func(r *row) *int64 { return &r.row.MessagesSent }),
 		count("bytes_sent", func(r *row) *int64 { return &r.row.BytesSent }),
 		figure("seconds", func(r *row) *Figure { return &r.row.Seconds }),
-	}
+	)
 	if c.Virtual {
 		columns = append(columns, optional(figure("virtual_seconds", func(r *row) *Figure { return &r.row.VirtualSeconds })))
 	}

@@ -15,6 +15,7 @@ import (
 // Create makes a run folder and holds it until Close. dir must be absent or
 // empty; "" picks a new folder under runs/, called after name and the time.
 func Create(dir, name string, config []byte, setup Setup, columns Columns) (*Folder, error) {
+	columns.task = setup.Task
 	if err := columns.check(); err != nil {
 		return nil, err
 	}

@@ -191,7 +191,7 @@ func (f *Folder) WriteSummary(s Summary) error {
 	if err := f.syncTables(); err != nil {
 		return err
 	}
-	s.FormatVersion = FormatVersion
+	s.FormatVersion, s.Task = FormatVersion, f.setup.Task
 	return writeJSON(f.path(SummaryFile), s)
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/starling-fl/starling/internal/task"
 )
 
 const longestMeasure = 40
@@ -17,14 +19,19 @@ func CheckMeasure(name string) error {
 		return fmt.Errorf("the measure %.60q needs a name in lower snake case, such as step_size, of at most %d characters", name, longestMeasure)
 	}
 	for _, file := range []string{RoundsFile, ServersFile} {
-		if slices.Contains(tableHeader(file, Columns{Virtual: true, Validation: true}), name) {
-			return fmt.Errorf("the measure %q needs another name: %s has such a column already", name, file)
+		for _, t := range task.All() {
+			if slices.Contains(tableHeader(file, Columns{task: t}.readable()), name) {
+				return fmt.Errorf("the measure %q needs another name: %s has such a column already", name, file)
+			}
 		}
 	}
 	return nil
 }
 
 func (c Columns) check() error {
+	if !slices.Contains(task.All(), c.task) {
+		return fmt.Errorf("the task %.40q is unknown: %w", string(c.task), errNewer)
+	}
 	for _, names := range [][]string{c.Measures, c.ServerMeasures} {
 		for i, name := range names {
 			if err := CheckMeasure(name); err != nil {

@@ -124,6 +124,7 @@ func readSetup(dir string) (setupFile, error) {
 	if err := readVersioned(path, &setup); err != nil {
 		return setup, err
 	}
+	setup.Columns.task = setup.Task
 	if err := setup.Columns.check(); err != nil {
 		return setup, fmt.Errorf("%s: %w", path, err)
 	}

@@ -3,6 +3,8 @@ package runfolder
 import (
 	"encoding/json"
 	"math"
+
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // FormatVersion is the version of the folder's files, checkpoints included.
@@ -48,6 +50,7 @@ type Round struct {
 	TestLoss, TestAccuracy             Figure
 	ValidationLoss, ValidationAccuracy Figure
 	ConsensusError                     Figure
+	Scores                             Scores // use Score and SetScore
 
 	// Running totals.
 	SamplesTrained, MessagesSent, BytesSent int64
@@ -78,6 +81,7 @@ type ServerRow struct {
 	TestLoss, TestAccuracy   Figure
 	ConsensusError           Figure // this server's distance from the mean
 	Centrality               Figure
+	Scores                   Scores // use Score and SetScore
 
 	// Running totals.
 	SamplesTrained, MessagesSent, BytesSent int64
@@ -116,14 +120,18 @@ type Columns struct {
 	// servers.csv: an algorithm's own. Each name must pass CheckMeasure.
 	Measures       []string `json:"measures,omitempty"`
 	ServerMeasures []string `json:"server_measures,omitempty"`
+
+	task task.Task // the Setup's
 }
 
 // Setup is setup.json: what a report needs to know of a run without loading its data.
 type Setup struct {
-	Algorithm  string `json:"algorithm"`
-	Topology   string `json:"topology,omitempty"`
-	Model      string `json:"model"`
-	DataDigest string `json:"data_digest"`
+	// Task decides the scores. Classes and ClassCounts are empty unless it has classes.
+	Task       task.Task `json:"task,omitempty"`
+	Algorithm  string    `json:"algorithm"`
+	Topology   string    `json:"topology,omitempty"`
+	Model      string    `json:"model"`
+	DataDigest string    `json:"data_digest"`
 	// InputsDigest identifies the shards, the first graph and any first weights from a file.
 	InputsDigest string   `json:"inputs_digest"`
 	Servers      int      `json:"servers"`
@@ -155,6 +163,8 @@ type Summary struct {
 	DataDigest      string `json:"data_digest"`
 	Kernels         string `json:"kernels"`
 
+	Task               task.Task   `json:"task,omitempty"`
+	Scores             Scores      `json:"-"` // use Score and SetScore
 	TestLoss           Figure      `json:"test_loss"`
 	TestAccuracy       Figure      `json:"test_accuracy"`
 	ValidationAccuracy Figure      `json:"validation_accuracy"`
@@ -200,12 +210,15 @@ type SiteScore struct {
 	Samples  int    `json:"samples"`
 	Loss     Figure `json:"loss"`
 	Accuracy Figure `json:"accuracy"`
+	Scores   Scores `json:"-"` // use Score and SetScore
 }
 
-// Target is what a run had spent when its test accuracy first reached Accuracy.
+// Target is what a run had spent when a test score first reached its Goal.
 // The other fields mean nothing unless Reached is set.
 type Target struct {
-	Accuracy       float64 `json:"accuracy"`
+	Accuracy       float64 `json:"accuracy,omitempty"`
+	Score          string  `json:"score,omitempty"` // if it is not accuracy
+	Value          float64 `json:"value,omitempty"`
 	Reached        bool    `json:"reached"`
 	Round          int     `json:"round"`
 	BytesSent      int64   `json:"bytes_sent"`

@@ -4,10 +4,13 @@ package runtest
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // Run is the content of a run folder.
@@ -31,6 +34,24 @@ func Done(seed int, settings string, accuracies ...float64) Run {
 		run.Rounds = append(run.Rounds, r)
 	}
 	return run
+}
+
+// DoneAt is Done for any task, with these test values of its headline score.
+func DoneAt(t task.Task, seed int, settings string, headlines ...float64) Run {
+	run := Done(seed, settings, slices.Repeat([]float64{math.NaN()}, len(headlines))...)
+	run.Setup.Task, run.Summary.Task = t, t
+	run.Score(runfolder.Test, t.Headline(), headlines...)
+	return run
+}
+
+// Score sets a score to these values, one a round. The summary gets the last.
+func (r *Run) Score(on runfolder.Split, score task.Score, values ...float64) {
+	for i := range r.Rounds {
+		r.Rounds[i].SetScore(on, score, runfolder.Figure(values[i]))
+		if r.Summary != nil {
+			r.Summary.SetScore(on, score, runfolder.Figure(values[i]))
+		}
+	}
 }
 
 // Measure adds a named measure with these values, one a round.
