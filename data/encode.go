@@ -12,11 +12,13 @@ import (
 	"io"
 	"slices"
 
+	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/internal/phrase"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // An encoded set is a line of JSON, then in little-endian order the labels,
-// the sites if any, and the samples, then a CRC-32 of all that.
+// the targets and sites if any, and the samples, then a CRC-32 of all that.
 type header struct {
 	Version        int
 	Shape          Shape
@@ -24,6 +26,10 @@ type header struct {
 	Floats         bool
 	Classes, Sites []string
 	Mean, Factor   []float32
+	// These are left out where the first release had none, so its digests stand.
+	Task       task.Task `json:",omitempty"`
+	Targets    int       `json:",omitempty"`
+	Vocabulary int       `json:",omitempty"`
 }
 
 const encodingVersion = 1
@@ -31,13 +37,14 @@ const encodingVersion = 1
 var errDamaged = errors.New("the encoded data set is damaged or cut short")
 
 func (s *Set) header() header {
-	return header{encodingVersion, s.shape, s.Len(), s.values != nil, s.classes, s.siteNames, s.scale.mean, s.scale.factor}
+	return header{encodingVersion, s.shape, s.Len(), s.values != nil, s.classes, s.siteNames, s.scale.mean, s.scale.factor, s.task, s.width, s.vocabulary}
 }
 
 // encode writes to a buffer or a hash, neither of which can fail.
 func (s *Set) encode(w io.Writer, h header) {
 	_ = json.NewEncoder(w).Encode(h)
 	_ = binary.Write(w, binary.LittleEndian, s.labels)
+	_ = binary.Write(w, binary.LittleEndian, s.targets)
 	_ = binary.Write(w, binary.LittleEndian, s.sites)
 	size := s.shape.Size()
 	var sample []byte
@@ -95,8 +102,11 @@ func (s *Set) UnmarshalBinary(encoded []byte) error {
 	if !h.describes(len(body)) {
 		return errDamaged
 	}
-	decoded := &Set{shape: h.Shape, classes: h.Classes, scale: scale{h.Mean, h.Factor}}
+	decoded := &Set{shape: h.Shape, classes: h.Classes, scale: scale{h.Mean, h.Factor}, task: h.Task, width: h.Targets, vocabulary: h.Vocabulary}
 	decoded.labels, body = decodeWords[int32](body, h.Samples)
+	if h.Targets > 0 {
+		decoded.targets, body = decodeWords[float32](body, h.Samples*h.Targets)
+	}
 	if len(h.Sites) > 0 {
 		decoded.siteNames = h.Sites
 		decoded.sites, body = decodeWords[int32](body, h.Samples)
@@ -118,11 +128,15 @@ func (h header) describes(body int) bool {
 	if h.Shape.check() != nil || len(h.Mean) != len(h.Factor) || len(h.Mean) != 0 && len(h.Mean) != h.Shape.Channels {
 		return false
 	}
+	if !slices.Contains(task.All(), h.Task) || h.Task.HasClasses() != (h.Targets == 0) || h.Targets < 0 || h.Targets > input.MaxSampleSize ||
+		h.Task == task.NextToken && h.Vocabulary == 0 {
+		return false
+	}
 	record := h.Shape.Size()
 	if h.Floats {
 		record *= 4
 	}
-	record += 4
+	record += 4 + 4*h.Targets
 	if len(h.Sites) > 0 {
 		record += 4
 	}

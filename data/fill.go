@@ -27,7 +27,7 @@ func (a Augment) Check(shape Shape) error {
 }
 
 // Fill writes the given samples to dst, channels last, as the model takes
-// them: bytes divided by 255, then normalised if the source asked for it. It
+// them: ids as they are, and pixels divided by 255, then normalised if the source asked for it. It
 // allocates nothing. Without augmentation it draws nothing, and rng may be nil.
 func (s *Set) Fill(dst []float32, indices []int32, augment Augment, rng *rand.Rand) {
 	size := s.shape.Size()
@@ -61,6 +61,12 @@ func (s *Set) read(dst []float32, index int32, offset int) {
 		return
 	}
 	pixels := row(s.pixels, s.rows[index], s.shape.Size())[offset:][:len(dst)]
+	if s.vocabulary > 0 {
+		for i, id := range pixels {
+			dst[i] = float32(id)
+		}
+		return
+	}
 	// Unrolled, since this is the largest cost of a run outside the kernels.
 	for ; len(pixels) >= 8 && len(dst) >= 8; pixels, dst = pixels[8:], dst[8:] {
 		dst[0], dst[1], dst[2], dst[3] = unitPixel[pixels[0]], unitPixel[pixels[1]], unitPixel[pixels[2]], unitPixel[pixels[3]]

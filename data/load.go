@@ -14,6 +14,7 @@ import (
 
 	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/internal/phrase"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // The roles of a data set's splits, which index parts.sets.
@@ -36,6 +37,8 @@ type parts struct {
 	encode func() error
 	// features names those of a table.
 	features []Input
+	// tokens has the character of each id, if the data is text.
+	tokens []string
 }
 
 func (p *parts) note(format string, args ...any) {
@@ -80,6 +83,9 @@ func Load(ctx context.Context, src Source, rng *rand.Rand) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checkTask(src); err != nil {
+		return nil, err
+	}
 	seeded, err := p.split(src, rng)
 	if err != nil {
 		return nil, err
@@ -91,7 +97,7 @@ func Load(ctx context.Context, src Source, rng *rand.Rand) (*Dataset, error) {
 		return nil, err
 	}
 	digest := p.digest()
-	return &Dataset{p.sets[training], p.sets[test], p.sets[validation], digest, seeded, p.inputs(), p.notes}, nil
+	return &Dataset{p.sets[training], p.sets[test], p.sets[validation], digest, seeded, p.inputs(), p.tokens, p.notes}, nil
 }
 
 func (src Source) check() error {
@@ -110,6 +116,8 @@ func (src Source) check() error {
 	default:
 		require(src.Path != "" || findPublished(src.Name) != nil, "data.path: %s data needs a path", src.Name)
 	}
+	_, known := task.Parse(src.Task)
+	require(known, "data.task: must be classification, regression or next-token, not %q", src.Task)
 	require(src.Impute == "" || src.Impute == "none" || src.Impute == "median", "data.impute: must be median or none, not %q", src.Impute)
 	for i, split := range []Split{src.Test, src.Validation} {
 		key := roleKeys[test+i]
@@ -139,7 +147,7 @@ func read(ctx context.Context, src Source) (*parts, error) {
 	if src.Name == "csv" {
 		return readCSV(ctx, src)
 	}
-	readPath := map[string]reader{miniName: readMini, "idx": readIDXFolder, "npz": readNPZ, "images": readImageFolder}[src.Name]
+	readPath := map[string]reader{miniName: readMini, "idx": readIDXFolder, "npz": src.readNPZ, "images": readImageFolder}[src.Name]
 	if set := findPublished(src.Name); set != nil {
 		readPath = set.readFolder
 		if src.Path == "" {
@@ -236,6 +244,9 @@ func (p *parts) match(src Source) error {
 		if s.shape != train.shape {
 			return fmt.Errorf("%s: the %s samples are %v, but the training samples are %v", where, roleNames[role], s.shape, train.shape)
 		}
+		if s.width != train.width {
+			return fmt.Errorf("%s: each %s sample has %d targets, but each training sample has %d", where, roleNames[role], s.width, train.width)
+		}
 		if (s.values == nil) != (train.values == nil) {
 			return fmt.Errorf("%s: of the training and %s samples, one has pixels from 0 to 255 and the other does not; save both alike", where, roleNames[role])
 		}
@@ -258,6 +269,9 @@ func (p *parts) match(src Source) error {
 // checkClasses notes what would make scores mislead.
 func (p *parts) checkClasses() error {
 	train := p.sets[training]
+	if !train.task.HasClasses() {
+		return p.checkNumbers()
+	}
 	var absent, untested []string
 	trained, tested := train.byClass(), p.sets[test].byClass()
 	for class, samples := range trained {
@@ -275,6 +289,25 @@ func (p *parts) checkClasses() error {
 	p.noteNames("classes with one training sample, which may be misspelled: %s", singles(train.classes, trained))
 	p.noteNames("classes with no test sample: %s", untested)
 	p.noteNames("sites with one training sample, which may be misspelled: %s", singles(train.siteNames, group(train.sites, len(train.siteNames))))
+	return nil
+}
+
+// checkNumbers notes what would make a regression's scores mislead.
+func (p *parts) checkNumbers() error {
+	train := p.sets[training]
+	if train.task != task.Regression {
+		return nil
+	}
+	first, varies := train.Targets(0), false
+	for i := range train.Len() {
+		varies = varies || !slices.Equal(train.Targets(i), first)
+	}
+	if !varies {
+		return fmt.Errorf("data: every training sample has the target %v, so there is nothing to learn", first)
+	}
+	if slices.ContainsFunc(train.targets, func(v float32) bool { return v > 50 || v < -50 }) {
+		p.note("some targets are far from 0, and targets are never scaled; if training is slow or diverges, divide them by a constant")
+	}
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/data/internal/npy"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // An array's name is a word for its contents and a word for its split, in
@@ -27,15 +28,15 @@ var (
 
 type npzPair struct{ samples, labels *zip.File }
 
-func readNPZ(ctx context.Context, path string) (*parts, error) {
-	p, err := readArchive(ctx, path)
+func (src Source) readNPZ(ctx context.Context, path string) (*parts, error) {
+	p, err := src.readArchive(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil
 }
 
-func readArchive(ctx context.Context, path string) (*parts, error) {
+func (src Source) readArchive(ctx context.Context, path string) (*parts, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, input.Cause(err)
@@ -58,7 +59,7 @@ func readArchive(ctx context.Context, path string) (*parts, error) {
 		if pair.samples == nil {
 			continue
 		}
-		s, err := pair.read(ctx, info.Size(), &p)
+		s, err := pair.read(ctx, src.task(), info.Size(), &p)
 		if err != nil {
 			return nil, err
 		}
@@ -125,11 +126,11 @@ func slotFor(pairs *[len(roleNames)]npzPair, name string) **zip.File {
 	return nil
 }
 
-func (pair npzPair) read(ctx context.Context, archiveSize int64, p *parts) (*Set, error) {
+func (pair npzPair) read(ctx context.Context, t task.Task, archiveSize int64, p *parts) (*Set, error) {
 	targets, err := readEntry(ctx, pair.labels, archiveSize)
 	var s Set
 	if err == nil {
-		s.classes, s.labels, err = classesOf(targets)
+		err = s.setTargetArray(t, targets)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("entry %s: %w", pair.labels.Name, err)
@@ -168,29 +169,31 @@ func readEntry(ctx context.Context, file *zip.File, archiveSize int64) (npy.Arra
 	return npy.Read(input.Until(ctx, entry), most)
 }
 
-// classesOf reads labels shaped N, N x 1, or one-hot N x classes. The classes
-// are their distinct values, in order.
-func classesOf(array npy.Array) (classes []string, labels []int32, err error) {
-	values := array.Floats
-	for _, b := range array.Bytes {
-		values = append(values, float32(b))
-	}
+func (s *Set) setTargetArray(t task.Task, array npy.Array) error {
 	if len(array.Dims) > 2 {
-		return nil, nil, fmt.Errorf("has the size %v; expected one class for each sample", array.Dims)
+		return fmt.Errorf("has the size %v; expected one target, or one row of them, for each sample", array.Dims)
 	}
-	if width := len(values) / array.Dims[0]; width > 1 {
+	values := append(array.Floats, floats(array.Bytes)...)
+	return s.setTargets(t, labelColumn{numbers: values, width: len(values) / array.Dims[0]})
+}
+
+// classesOf reads labels that are one to a sample, or one-hot rows of a greater
+// width. The classes are their distinct values, in order.
+func classesOf(values []float32, width int) (classes []string, labels []int32, err error) {
+	const cure = "for numbers to predict, set data.task: regression"
+	if width > 1 {
 		if values, err = hotColumns(values, width); err != nil {
-			return nil, nil, err
+			return nil, nil, fmt.Errorf("%w; %s, or for next tokens, next-token", err, cure)
 		}
 	}
 	labelOf := map[int]int32{}
 	for i, v := range values {
 		// From 2^24 on, float32 would merge neighbouring labels.
-		if float64(v) != math.Trunc(float64(v)) || math.Abs(float64(v)) >= 1<<24 {
-			return nil, nil, fmt.Errorf("label %d is %v; a class is a whole number below %d", i, v, 1<<24)
+		if !isWhole(v) || math.Abs(float64(v)) >= 1<<24 {
+			return nil, nil, fmt.Errorf("label %d is %v; a class is a whole number below %d; %s", i, v, 1<<24, cure)
 		}
 		if labelOf[int(v)] = 0; len(labelOf) > input.MaxClasses {
-			return nil, nil, fmt.Errorf("has more than the limit of %d classes", input.MaxClasses)
+			return nil, nil, fmt.Errorf("has more than the limit of %d classes; %s", input.MaxClasses, cure)
 		}
 	}
 	for label, v := range slices.Sorted(maps.Keys(labelOf)) {

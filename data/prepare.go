@@ -9,6 +9,9 @@ import (
 // prepare makes the split samples what the model will see. All that it fits,
 // it fits on the training samples.
 func (p *parts) prepare(src Source) error {
+	if err := p.takeIDs(src); err != nil || p.sets[training].vocabulary > 0 {
+		return err
+	}
 	if p.encode != nil {
 		if err := p.encode(); err != nil {
 			return err

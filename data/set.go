@@ -1,12 +1,12 @@
 package data
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // Shape is the size of one sample. A table row is 1 x 1 x features.
@@ -42,9 +42,15 @@ type Set struct {
 	values []float32
 	rows   []int32
 
-	labels []int32
-	sites  []int32 // nil without sites
-	scale  scale
+	// vocabulary is above 0 if the samples are ids, which are never scaled.
+	vocabulary int
+
+	task    task.Task
+	targets []float32 // width for each sample, unless the task has classes
+	width   int
+	labels  []int32 // all 0 unless it has
+	sites   []int32 // nil without sites
+	scale   scale
 }
 
 // NewImages makes a set of byte images, channels last, with one class index
@@ -66,15 +72,12 @@ func (s *Set) finish() (*Set, error) {
 	if err := s.shape.check(); err != nil {
 		return nil, err
 	}
-	if len(s.classes) == 0 {
-		return nil, errors.New("a set needs at least one class")
-	}
 	size := s.shape.Size()
 	if stored := len(s.pixels) + len(s.values); stored != len(s.labels)*size {
 		return nil, fmt.Errorf("%d samples of %v need %d values, not %d", len(s.labels), s.shape, len(s.labels)*size, stored)
 	}
-	if i := outOfRange(s.labels, len(s.classes)); i >= 0 {
-		return nil, fmt.Errorf("sample %d has label %d, but there are %d classes", i, s.labels[i], len(s.classes))
+	if err := s.checkTargets(); err != nil {
+		return nil, err
 	}
 	if i := outOfRange(s.sites, len(s.siteNames)); i >= 0 {
 		return nil, fmt.Errorf("sample %d has site %d, but there are %d sites", i, s.sites[i], len(s.siteNames))
@@ -92,10 +95,11 @@ func (s *Set) Len() int { return len(s.labels) }
 // Shape is the size of each sample.
 func (s *Set) Shape() Shape { return s.shape }
 
-// Classes names the classes, by label. The caller must not change it.
+// Classes names the classes, by label, or is empty under a task that has none.
+// The caller must not change it.
 func (s *Set) Classes() []string { return s.classes }
 
-// Label is the class of sample i, as an index into [Set.Classes].
+// Label is the class of sample i, as an index into [Set.Classes]. It is 0 without classes.
 func (s *Set) Label(i int) int { return int(s.labels[i]) }
 
 // Sites names the owners of the samples, or is nil if the data has none. The
@@ -115,6 +119,12 @@ func (s *Set) Site(i int) int {
 func (s *Set) Subset(indices []int32) *Set {
 	sub := *s
 	sub.rows, sub.labels = gather(s.rows, indices), gather(s.labels, indices)
+	if s.targets != nil {
+		sub.targets = make([]float32, 0, len(indices)*s.width)
+		for _, i := range indices {
+			sub.targets = append(sub.targets, s.Targets(int(i))...)
+		}
+	}
 	if s.sites != nil {
 		sub.sites = gather(s.sites, indices)
 	}
@@ -138,7 +148,7 @@ func (s *Set) Relabel(to func(sample, class int) int) *Set {
 
 // Bytes is the memory that the set's own samples take.
 func (s *Set) Bytes() int64 {
-	return int64(s.Len())*int64(s.sampleBytes()) + 4*int64(len(s.rows)+len(s.labels)+len(s.sites))
+	return int64(s.Len())*int64(s.sampleBytes()) + 4*int64(len(s.rows)+len(s.labels)+len(s.targets)+len(s.sites))
 }
 
 func (s *Set) sampleBytes() int {
@@ -149,7 +159,10 @@ func (s *Set) sampleBytes() int {
 }
 
 // byClass lists the samples of each class, in order.
-func (s *Set) byClass() [][]int32 { return group(s.labels, len(s.classes)) }
+func (s *Set) byClass() [][]int32 { return group(s.labels, s.strata()) }
+
+// strata counts the values that a label can have.
+func (s *Set) strata() int { return max(len(s.classes), 1) }
 
 // group lists, for each of n keys, the positions that hold it.
 func group(keys []int32, n int) [][]int32 {

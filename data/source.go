@@ -16,7 +16,16 @@ type Source struct {
 	// Read, if set, reads Path in a format of your own. Path may then be empty.
 	Read Reader
 
-	// Label names a CSV's class column. Default: the one called "label".
+	// Task is "classification", "regression" or "next-token". Default: the
+	// first, or for text the last.
+	Task string
+	// IDs says that the model takes ids. Rows of whole numbers then reach it
+	// as they are, as they always do under next-token.
+	IDs bool
+	// Length counts the characters in a sample of text. Default: 80.
+	Length int
+
+	// Label names the CSV column to predict. Default: the one called "label".
 	Label string
 	// Site names the CSV column that gives each row's owner.
 	Site string
@@ -61,6 +70,8 @@ type Dataset struct {
 	// Inputs has an entry for each feature of a table, or each channel of
 	// normalised images. It is nil if the samples were not scaled.
 	Inputs []Input
+	// Tokens has the character that each id stands for, if the data was text.
+	Tokens []string
 	// Notes tell the user what loading decided or found odd, a line each.
 	Notes []string
 }

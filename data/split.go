@@ -55,7 +55,7 @@ func drawShare(s *Set, share float64, rng *rand.Rand) []bool {
 	shuffle(order, rng)
 	site := func(i int32) int { return s.Site(int(i)) + 1 }
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Or(int(s.labels[a]-s.labels[b]), site(a)-site(b)) })
-	classLeft, siteLeft := make([]int, len(s.classes)), make([]int, len(s.siteNames)+1)
+	classLeft, siteLeft := make([]int, s.strata()), make([]int, len(s.siteNames)+1)
 	for _, i := range order {
 		classLeft[s.labels[i]]++
 		siteLeft[site(i)]++
