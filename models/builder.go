@@ -40,8 +40,9 @@ func newBuilder(m *Model, g *graph.Graph, training bool, tensors []*graph.Node) 
 	}
 }
 
-// Classes is the count of classes, and so of the logits that the network must return.
-func (b *Builder) Classes() int { return b.model.classes }
+// Classes is the size of the last axis that the network must return: the count of classes, of
+// numbers to predict, or of tokens. [Builder.Spec] tells more.
+func (b *Builder) Classes() int { return b.model.spec.Outputs }
 
 // Training tells a graph for training from one for evaluation.
 func (b *Builder) Training() bool { return b.training }
@@ -94,14 +95,10 @@ func (b *Builder) logits(x *graph.Node) *graph.Node {
 	if b.graph.NumParameters() != before+len(b.tensors)+len(b.dropouts) {
 		fail("the network calls graph.Parameter, which nothing would feed: declare tensors with Builder.Param")
 	}
-	want := shapes.Make(dtypes.Float32, dim(x, 0), b.Classes())
 	if logits == nil {
 		fail("the network returned nil, and must return logits")
 	}
-	if !logits.Shape().Equal(want) {
-		fail("the network returned %s, and must return logits shaped [batch, classes], here %s", logits.Shape(), want)
-	}
-	return logits
+	return b.flatOutputs(logits, dim(x, 0))
 }
 
 // A pass names one graph of a model.
@@ -118,11 +115,11 @@ type results struct {
 	dropouts []dropout
 }
 
-// build is the graph that every device runs. labels are one-hot.
+// build is the graph that every device runs.
 func (m *Model) build(training bool, tensors []*graph.Node, x, labels *graph.Node) results {
 	b := newBuilder(m, x.Graph(), training, tensors)
 	logits := b.logits(x)
-	losses := graph.Neg(graph.ReduceSum(graph.Mul(labels, graph.LogSoftmax(logits)), 1))
+	losses := m.bySample(m.taskLoss, logits, labels)
 	r := results{logits: logits, losses: losses, dropouts: b.dropouts}
 	if !training {
 		return r
@@ -135,7 +132,7 @@ func (m *Model) build(training bool, tensors []*graph.Node, x, labels *graph.Nod
 	}
 	descended := losses
 	if m.loss != nil {
-		descended = m.loss.build(logits, labels)
+		descended = m.bySample(m.loss.build, logits, labels)
 	}
 	gradients := graph.Gradient(graph.ReduceAllMean(descended), trainable...)
 	for i, t := range m.tensors {

@@ -28,7 +28,7 @@ func (m *Model) buildCPU(backend *cpu.Backend, p pass) (g *graph.Graph, r result
 			tensors[i] = parameter(g, "tensor "+t.name, t.dims...)
 		}
 		x := parameter(g, "x", m.inputDims(p.batch)...)
-		r = m.build(p.training, tensors, x, parameter(g, "labels", p.batch, m.classes))
+		r = m.build(p.training, tensors, x, parameter(g, "labels", p.batch, m.labelWidth()))
 	})
 	return g, r, err
 }

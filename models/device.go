@@ -213,7 +213,7 @@ func (r *deviceRunner) upload(values []float32, dims ...int) *tensors.Tensor {
 }
 
 func (r *deviceRunner) uploadStaged(rows int) []*tensors.Tensor {
-	return []*tensors.Tensor{r.upload(r.staging.x, r.model.inputDims(rows)...), r.upload(r.staging.labels, rows, r.model.classes)}
+	return []*tensors.Tensor{r.upload(r.staging.x, r.model.inputDims(rows)...), r.upload(r.staging.labels, rows, r.model.labelWidth())}
 }
 
 func (r *deviceRunner) download(values []float32, t *tensors.Tensor) {

@@ -68,7 +68,7 @@ func (m *Model) compileDevice(backend backends.Backend, key deviceKey) (deviceGr
 func (m *Model) compilePick(backend backends.Backend, key pickKey) (*graph.Graph, error) {
 	g := graph.NewGraph(backend, "pick")
 	return g, catch(func() {
-		x, labels := parameter(g, "x", m.inputDims(key.poolRows)...), parameter(g, "labels", key.poolRows, m.classes)
+		x, labels := parameter(g, "x", m.inputDims(key.poolRows)...), parameter(g, "labels", key.poolRows, m.labelWidth())
 		rows := graph.Parameter(g, "rows", shapes.Make(dtypes.Int32, key.batch, 1))
 		g.Compile(graph.Gather(x, rows), graph.Gather(labels, rows))
 	})
@@ -116,5 +116,5 @@ func (m *Model) buildOnVector(p pass, params *graph.Node) results {
 		tensors[i] = graph.Reshape(graph.Slice(params, graph.AxisRange(t.offset, t.offset+t.size())), t.dims...)
 	}
 	x := parameter(g, "x", m.inputDims(p.batch)...)
-	return m.build(p.training, tensors, x, parameter(g, "labels", p.batch, m.classes))
+	return m.build(p.training, tensors, x, parameter(g, "labels", p.batch, m.labelWidth()))
 }

@@ -11,30 +11,6 @@ import (
 	"github.com/starling-fl/starling/data"
 )
 
-// A Score sums cross-entropy and right answers over samples.
-type Score struct {
-	Samples, Correct int
-	LossSum          float64
-}
-
-// add scores the samples at indices from the start of logits and losses.
-func (s *Score) add(set *data.Set, indices []int32, logits, losses []float32) {
-	classes := len(logits) / len(losses)
-	for i, sample := range indices {
-		row, best := logits[i*classes:][:classes], 0
-		for class, logit := range row {
-			if logit > row[best] {
-				best = class
-			}
-		}
-		if best == set.Label(int(sample)) {
-			s.Correct++
-		}
-		s.LossSum += float64(losses[i])
-	}
-	s.Samples += len(indices)
-}
-
 // An Engine trains and evaluates one model's vectors on one device. It keeps compiled graphs
 // and scratch memory, but nothing that affects a result. Only one goroutine may use it at a time.
 type Engine struct {
@@ -121,23 +97,23 @@ func (e *Engine) check(params []float32, set *data.Set, indices []int32) error {
 			return fmt.Errorf("sample %d is of class %d, and the model has %d classes", i, set.Label(int(i)), m.classes)
 		}
 	}
-	return m.checkVector(params)
+	return errors.Join(m.checkSet(set), m.checkVector(params))
 }
 
 // A batch is the memory in which samples wait for a graph.
 type batch struct {
-	x, labels []float32 // labels are one-hot
+	x, labels []float32
 }
 
 // fill loads the samples at indices into the first of that many rows, and zeroes the others.
 func (b *batch) fill(m *Model, rows int, set *data.Set, indices []int32, augment data.Augment, rng *rand.Rand) {
-	b.x, b.labels = resize(b.x, rows*m.input.Size()), resize(b.labels, rows*m.classes)
+	b.x, b.labels = resize(b.x, rows*m.input.Size()), resize(b.labels, rows*m.labelWidth())
 	used := len(indices) * m.input.Size()
 	set.Fill(b.x[:used], indices, augment, rng)
 	clear(b.x[used:])
 	clear(b.labels)
 	for row, sample := range indices {
-		b.labels[row*m.classes+set.Label(int(sample))] = 1
+		m.fillLabels(b.labels[row*m.labelWidth():], set, int(sample))
 	}
 }
 

@@ -115,7 +115,7 @@ func TestEachEpochVisitsTheShardOnceInANewOrder(t *testing.T) {
 	params, state := m.Init(seeded(1)), OptimizerState{}
 	trained := need(e.Train(t.Context(), params, &state, training))(t)
 	once := need(e.Evaluate(t.Context(), params, set, training.Indices, nil))(t)
-	checkScore(t, "two epochs", trained, Score{2 * 23, 2 * once.Correct, 2 * once.LossSum})
+	checkScore(t, "two epochs", trained, Score{Samples: 2 * 23, Correct: 2 * once.Correct, LossSum: 2 * once.LossSum})
 	if state.Steps != 2*6 || !slices.Equal(training.Indices, upTo(40)[10:33]) {
 		t.Errorf("took %d steps, and left the shard as %v", state.Steps, training.Indices)
 	}

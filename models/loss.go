@@ -16,11 +16,13 @@ import (
 )
 
 // A Loss builds one value for each sample, shaped [batch], from logits and one-hot labels, both
-// shaped [batch, classes]. Training descends their mean. Like a [Network], it is called for each
+// shaped [batch, classes]. Training descends their mean. Under next-token each position is a
+// sample, and under regression it gets the outputs and the targets.
+// Like a [Network], it is called for each
 // batch size and from several goroutines at once, and reports an error by panicking.
 type Loss func(logits, labels *graph.Node) *graph.Node
 
-// WithLoss gives the same model, trained on another loss. Every [Score] is still cross-entropy,
+// WithLoss gives the same model, trained on another loss. Every [Score] keeps the task's own loss,
 // so that runs compare. A loss that has the wrong shape, does not compile or has no gradient is
 // an error here and not in the middle of a run.
 func (m *Model) WithLoss(loss Loss) (*Model, error) {
@@ -29,7 +31,7 @@ func (m *Model) WithLoss(loss Loss) (*Model, error) {
 	}
 	backend := cpu.New()
 	defer backend.Finalize()
-	if err := loss.probe(backend, m.classes); err != nil {
+	if err := loss.probe(backend, m.choices()); err != nil {
 		return nil, err
 	}
 	changed := *m

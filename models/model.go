@@ -22,7 +22,10 @@ import (
 )
 
 // A Network builds the logits, shaped [batch, classes], from x, shaped [batch, height, width,
-// channels]; a table's row is 1 x 1 x features. It is called once for each batch size, for
+// channels]; a table's row is 1 x 1 x features. [Builder.Spec] says what differs for ids and for
+// other tasks than classification.
+//
+// It is called once for each batch size, for
 // training and for evaluation, and from several goroutines at once, so it keeps no state and
 // declares the same tensors every time. Like GoMLX, it reports an error by panicking.
 type Network func(b *Builder, x *graph.Node) *graph.Node
@@ -30,9 +33,10 @@ type Network func(b *Builder, x *graph.Node) *graph.Node
 // A Model is a Network at one input shape and class count. It is safe for concurrent use.
 type Model struct {
 	network Network
-	loss    Loss // nil for cross-entropy
+	loss    Loss // nil for the task's own
+	spec    data.Spec
 	input   data.Shape
-	classes int
+	classes int // a sample's outputs, at all of its positions
 
 	tensors         []tensor       // as declared, which is the order of PyTorch's state_dict
 	byName          map[string]int // indexes tensors
@@ -45,15 +49,18 @@ const probeBatch = 2
 // New checks that n can be trained and evaluated on such inputs. A panic in n, or an operation
 // that the CPU backend lacks, is an error here and not in the middle of a run.
 func New(n Network, input data.Shape, classes int) (*Model, error) {
-	switch {
-	case n == nil:
+	return NewFor(n, data.Spec{Shape: input, Outputs: classes})
+}
+
+// NewFor is [New] for any task. A set gives its spec.
+func NewFor(n Network, spec data.Spec) (*Model, error) {
+	if n == nil {
 		return nil, errors.New("the network is nil")
-	case min(input.Height, input.Width, input.Channels) < 1:
-		return nil, fmt.Errorf("an input of %s is empty", input)
-	case classes < 2:
-		return nil, fmt.Errorf("a classifier needs at least 2 classes, and the data has %d", classes)
 	}
-	m := &Model{network: n, input: input, classes: classes, byName: map[string]int{}}
+	if err := checkSpec(spec); err != nil {
+		return nil, err
+	}
+	m := &Model{network: n, spec: spec, input: spec.Shape, classes: spec.Outputs * max(spec.Positions, 1), byName: map[string]int{}}
 	if err := catch(m.discoverTensors); err != nil {
 		return nil, err
 	}

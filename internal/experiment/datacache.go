@@ -36,6 +36,7 @@ func loadData(ctx context.Context, c *config.Config, env Env) (*data.Dataset, er
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	source := dataSource(c.Data)
+	source.IDs = takesIDs(c.Model)
 	key := fmt.Sprintf("%#v %v", source, c.Data.Options)
 	for _, entry := range cache.recent {
 		if entry.source == key && (entry.err != nil || !entry.set.Seeded || entry.seed == c.Seed) {
@@ -56,9 +57,13 @@ func loadData(ctx context.Context, c *config.Config, env Env) (*data.Dataset, er
 	return set, err
 }
 
+// takesIDs reports whether a model starts with an embedding, so that whole numbers must reach it unscaled.
+func takesIDs(m config.Model) bool { return m.Name == "lstm" || m.Name == "transformer" }
+
 func dataSource(d config.Data) data.Source {
 	source := data.Source{
 		Name: d.Name, Path: d.Path, Mirror: d.Mirror, Label: d.Label, Site: d.Site, Impute: d.Impute,
+		Task: d.Task, Length: d.Length,
 		Drop: d.Drop, Categorical: d.Categorical, TestSites: d.TestSites,
 		Test: data.Split(d.Test), Validation: data.Split(d.Validation), Normalize: d.Normalize,
 	}

@@ -84,7 +84,7 @@ func (r *Registry) model(c *config.Config, train *data.Set) (model *models.Model
 		return nil, err
 	}
 	err = protect("model.name", c.Model.Name, func() (err error) {
-		model, err = models.New(network, train.Shape(), len(train.Classes()))
+		model, err = models.NewFor(network, train.Spec())
 		return err
 	})
 	if err != nil || loss == nil {

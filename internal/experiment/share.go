@@ -102,7 +102,7 @@ func readShare(r *Registry, share cluster.Share, homes []int, index int) (k *Kit
 		k.Validation = share.Sets[2]
 	}
 	for _, set := range share.Sets {
-		if set.Shape() != k.Train.Shape() || len(set.Classes()) != len(k.Train.Classes()) {
+		if set.Spec() != k.Train.Spec() {
 			return nil, errors.New("its sets differ in shape or classes")
 		}
 	}
