@@ -74,6 +74,8 @@ func (e *Experiment) checkModel(m *wire.Model, tested bool) error {
 	return e.checkSize(m.GetValues())
 }
 
-func possible(s *wire.Score) bool { return s.GetCorrect() >= 0 && s.GetCorrect() <= s.GetSamples() }
+func possible(s *wire.Score) bool {
+	return s.GetCorrect() >= 0 && s.GetCorrect() <= max(s.GetSamples(), s.GetPositions())
+}
 
 func isDuration(seconds float64) bool { return seconds >= 0 && seconds <= math.MaxInt32 }

@@ -14,19 +14,41 @@ import (
 // Models fetches the model of each holder after a round, in order of actor, with
 // test scores for the tested among them.
 func (m *Monitor) Models(ctx context.Context, round int, tested []int, detail bool) ([]*wire.Model, error) {
-	var globalModel []float32
-	if m.exp.algorithm.Personal != nil {
-		var err error
-		if globalModel, err = m.Global(ctx, round); err != nil {
-			return nil, err
-		}
-	}
-	holders, isTested := m.exp.Holders(round), setOf(tested)
 	task := wire.Task_TEST
 	if detail {
 		task = wire.Task_TEST_IN_DETAIL
 	}
-	m.order(task, round, globalModel, tested)
+	return m.fetch(ctx, round, task, m.exp.Holders(round), setOf(tested))
+}
+
+// ModelsInDetail is Models with detail, for a batch of the tested at a time. It
+// passes each of those to take, in order of actor, which may then drop the detail.
+func (m *Monitor) ModelsInDetail(ctx context.Context, round int, tested []int, batch int, take func(*wire.Model) error) ([]*wire.Model, error) {
+	var all []*wire.Model
+	isTested := setOf(tested)
+	for holders := range slices.Chunk(m.exp.Holders(round), batch) {
+		models, err := m.fetch(ctx, round, wire.Task_TEST_IN_DETAIL, holders, isTested)
+		for _, model := range models {
+			if id := int(model.GetActor()); err == nil && isTested[id] {
+				err = m.blame(id, take(model))
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, models...)
+	}
+	return all, nil
+}
+
+func (m *Monitor) fetch(ctx context.Context, round int, task wire.Task, holders []int, isTested map[int]bool) (_ []*wire.Model, err error) {
+	var globalModel []float32
+	if m.exp.algorithm.Personal != nil {
+		if globalModel, err = m.Global(ctx, round); err != nil {
+			return nil, err
+		}
+	}
+	m.order(task, round, globalModel, slices.DeleteFunc(slices.Clone(holders), func(id int) bool { return !isTested[id] }))
 	m.order(wire.Task_SHOW, round, globalModel, slices.DeleteFunc(slices.Clone(holders), func(id int) bool { return isTested[id] }))
 	return m.models(ctx, round, holders, func(id int, model *wire.Model) error { return m.exp.checkModel(model, isTested[id]) })
 }

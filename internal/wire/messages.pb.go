@@ -817,11 +817,14 @@ func (x *Order) GetStep() int32 {
 	return 0
 }
 
+// Score and Output are package task's Sums and Output.
 type Score struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Samples       int64                  `protobuf:"varint,1,opt,name=samples,proto3" json:"samples,omitempty"`
 	Correct       int64                  `protobuf:"varint,2,opt,name=correct,proto3" json:"correct,omitempty"`
 	LossSum       float64                `protobuf:"fixed64,3,opt,name=loss_sum,json=lossSum,proto3" json:"loss_sum,omitempty"`
+	Positions     int64                  `protobuf:"varint,4,opt,name=positions,proto3" json:"positions,omitempty"`
+	Outputs       []*Output              `protobuf:"bytes,5,rep,name=outputs,proto3" json:"outputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -877,6 +880,88 @@ func (x *Score) GetLossSum() float64 {
 	return 0
 }
 
+func (x *Score) GetPositions() int64 {
+	if x != nil {
+		return x.Positions
+	}
+	return 0
+}
+
+func (x *Score) GetOutputs() []*Output {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
+type Output struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Squared       float64                `protobuf:"fixed64,1,opt,name=squared,proto3" json:"squared,omitempty"`
+	Absolute      float64                `protobuf:"fixed64,2,opt,name=absolute,proto3" json:"absolute,omitempty"`
+	Mean          float64                `protobuf:"fixed64,3,opt,name=mean,proto3" json:"mean,omitempty"`
+	Spread        float64                `protobuf:"fixed64,4,opt,name=spread,proto3" json:"spread,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Output) Reset() {
+	*x = Output{}
+	mi := &file_messages_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Output) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Output) ProtoMessage() {}
+
+func (x *Output) ProtoReflect() protoreflect.Message {
+	mi := &file_messages_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Output.ProtoReflect.Descriptor instead.
+func (*Output) Descriptor() ([]byte, []int) {
+	return file_messages_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Output) GetSquared() float64 {
+	if x != nil {
+		return x.Squared
+	}
+	return 0
+}
+
+func (x *Output) GetAbsolute() float64 {
+	if x != nil {
+		return x.Absolute
+	}
+	return 0
+}
+
+func (x *Output) GetMean() float64 {
+	if x != nil {
+		return x.Mean
+	}
+	return 0
+}
+
+func (x *Output) GetSpread() float64 {
+	if x != nil {
+		return x.Spread
+	}
+	return 0
+}
+
 type Traffic struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Messages      int64                  `protobuf:"varint,1,opt,name=messages,proto3" json:"messages,omitempty"`
@@ -887,7 +972,7 @@ type Traffic struct {
 
 func (x *Traffic) Reset() {
 	*x = Traffic{}
-	mi := &file_messages_proto_msgTypes[10]
+	mi := &file_messages_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -899,7 +984,7 @@ func (x *Traffic) String() string {
 func (*Traffic) ProtoMessage() {}
 
 func (x *Traffic) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[10]
+	mi := &file_messages_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -912,7 +997,7 @@ func (x *Traffic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Traffic.ProtoReflect.Descriptor instead.
 func (*Traffic) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{10}
+	return file_messages_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Traffic) GetMessages() int64 {
@@ -939,7 +1024,7 @@ type Weight struct {
 
 func (x *Weight) Reset() {
 	*x = Weight{}
-	mi := &file_messages_proto_msgTypes[11]
+	mi := &file_messages_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -951,7 +1036,7 @@ func (x *Weight) String() string {
 func (*Weight) ProtoMessage() {}
 
 func (x *Weight) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[11]
+	mi := &file_messages_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -964,7 +1049,7 @@ func (x *Weight) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Weight.ProtoReflect.Descriptor instead.
 func (*Weight) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{11}
+	return file_messages_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Weight) GetNeighbor() int32 {
@@ -991,7 +1076,7 @@ type Exclusion struct {
 
 func (x *Exclusion) Reset() {
 	*x = Exclusion{}
-	mi := &file_messages_proto_msgTypes[12]
+	mi := &file_messages_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1003,7 +1088,7 @@ func (x *Exclusion) String() string {
 func (*Exclusion) ProtoMessage() {}
 
 func (x *Exclusion) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[12]
+	mi := &file_messages_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1016,7 +1101,7 @@ func (x *Exclusion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exclusion.ProtoReflect.Descriptor instead.
 func (*Exclusion) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{12}
+	return file_messages_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Exclusion) GetActor() int32 {
@@ -1061,7 +1146,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_messages_proto_msgTypes[13]
+	mi := &file_messages_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1073,7 +1158,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[13]
+	mi := &file_messages_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1086,7 +1171,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{13}
+	return file_messages_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Report) GetActor() int32 {
@@ -1187,15 +1272,16 @@ type Scores struct {
 	// The class predicted for each test sample.
 	Predictions []int32 `protobuf:"varint,3,rep,packed,name=predictions,proto3" json:"predictions,omitempty"`
 	// With two classes, each test sample's second logit less its first.
-	Margins       []float32 `protobuf:"fixed32,4,rep,packed,name=margins,proto3" json:"margins,omitempty"`
-	Sites         []*Score  `protobuf:"bytes,5,rep,name=sites,proto3" json:"sites,omitempty"`
+	Margins []float32 `protobuf:"fixed32,4,rep,packed,name=margins,proto3" json:"margins,omitempty"`
+	// Of the sites that have samples in this part.
+	Sites         map[int32]*Score `protobuf:"bytes,5,rep,name=sites,proto3" json:"sites,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Scores) Reset() {
 	*x = Scores{}
-	mi := &file_messages_proto_msgTypes[14]
+	mi := &file_messages_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1207,7 +1293,7 @@ func (x *Scores) String() string {
 func (*Scores) ProtoMessage() {}
 
 func (x *Scores) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[14]
+	mi := &file_messages_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1220,7 +1306,7 @@ func (x *Scores) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scores.ProtoReflect.Descriptor instead.
 func (*Scores) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{14}
+	return file_messages_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Scores) GetTest() *Score {
@@ -1251,7 +1337,7 @@ func (x *Scores) GetMargins() []float32 {
 	return nil
 }
 
-func (x *Scores) GetSites() []*Score {
+func (x *Scores) GetSites() map[int32]*Score {
 	if x != nil {
 		return x.Sites
 	}
@@ -1273,7 +1359,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_messages_proto_msgTypes[15]
+	mi := &file_messages_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1285,7 +1371,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[15]
+	mi := &file_messages_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1298,7 +1384,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{15}
+	return file_messages_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Model) GetActor() int32 {
@@ -1346,7 +1432,7 @@ type Optimizer struct {
 
 func (x *Optimizer) Reset() {
 	*x = Optimizer{}
-	mi := &file_messages_proto_msgTypes[16]
+	mi := &file_messages_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1358,7 +1444,7 @@ func (x *Optimizer) String() string {
 func (*Optimizer) ProtoMessage() {}
 
 func (x *Optimizer) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[16]
+	mi := &file_messages_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1371,7 +1457,7 @@ func (x *Optimizer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Optimizer.ProtoReflect.Descriptor instead.
 func (*Optimizer) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{16}
+	return file_messages_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Optimizer) GetSteps() int64 {
@@ -1419,7 +1505,7 @@ type State struct {
 
 func (x *State) Reset() {
 	*x = State{}
-	mi := &file_messages_proto_msgTypes[17]
+	mi := &file_messages_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1431,7 +1517,7 @@ func (x *State) String() string {
 func (*State) ProtoMessage() {}
 
 func (x *State) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[17]
+	mi := &file_messages_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1444,7 +1530,7 @@ func (x *State) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use State.ProtoReflect.Descriptor instead.
 func (*State) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{17}
+	return file_messages_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *State) GetActor() int32 {
@@ -1562,7 +1648,7 @@ type Track struct {
 
 func (x *Track) Reset() {
 	*x = Track{}
-	mi := &file_messages_proto_msgTypes[18]
+	mi := &file_messages_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1574,7 +1660,7 @@ func (x *Track) String() string {
 func (*Track) ProtoMessage() {}
 
 func (x *Track) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[18]
+	mi := &file_messages_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1587,7 +1673,7 @@ func (x *Track) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Track.ProtoReflect.Descriptor instead.
 func (*Track) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{18}
+	return file_messages_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Track) GetOptimizer() *Optimizer {
@@ -1615,7 +1701,7 @@ type InFlight struct {
 
 func (x *InFlight) Reset() {
 	*x = InFlight{}
-	mi := &file_messages_proto_msgTypes[19]
+	mi := &file_messages_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1627,7 +1713,7 @@ func (x *InFlight) String() string {
 func (*InFlight) ProtoMessage() {}
 
 func (x *InFlight) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[19]
+	mi := &file_messages_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1640,7 +1726,7 @@ func (x *InFlight) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InFlight.ProtoReflect.Descriptor instead.
 func (*InFlight) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{19}
+	return file_messages_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *InFlight) GetMail() *Mail {
@@ -1667,7 +1753,7 @@ type Flush struct {
 
 func (x *Flush) Reset() {
 	*x = Flush{}
-	mi := &file_messages_proto_msgTypes[20]
+	mi := &file_messages_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1679,7 +1765,7 @@ func (x *Flush) String() string {
 func (*Flush) ProtoMessage() {}
 
 func (x *Flush) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[20]
+	mi := &file_messages_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1692,7 +1778,7 @@ func (x *Flush) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flush.ProtoReflect.Descriptor instead.
 func (*Flush) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{20}
+	return file_messages_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Flush) GetHost() int32 {
@@ -1711,7 +1797,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_messages_proto_msgTypes[21]
+	mi := &file_messages_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1723,7 +1809,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[21]
+	mi := &file_messages_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1736,7 +1822,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{21}
+	return file_messages_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Failure) GetCause() string {
@@ -1756,7 +1842,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_messages_proto_msgTypes[22]
+	mi := &file_messages_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1768,7 +1854,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[22]
+	mi := &file_messages_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1781,7 +1867,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{22}
+	return file_messages_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Notice) GetText() string {
@@ -1805,7 +1891,7 @@ type Pulse struct {
 
 func (x *Pulse) Reset() {
 	*x = Pulse{}
-	mi := &file_messages_proto_msgTypes[23]
+	mi := &file_messages_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1817,7 +1903,7 @@ func (x *Pulse) String() string {
 func (*Pulse) ProtoMessage() {}
 
 func (x *Pulse) ProtoReflect() protoreflect.Message {
-	mi := &file_messages_proto_msgTypes[23]
+	mi := &file_messages_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1830,7 +1916,7 @@ func (x *Pulse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pulse.ProtoReflect.Descriptor instead.
 func (*Pulse) Descriptor() ([]byte, []int) {
-	return file_messages_proto_rawDescGZIP(), []int{23}
+	return file_messages_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Pulse) GetHost() int32 {
@@ -1916,11 +2002,18 @@ const file_messages_proto_rawDesc = "" +
 	"\x05round\x18\x02 \x01(\x05R\x05round\x12\x16\n" +
 	"\x06actors\x18\x03 \x03(\x05R\x06actors\x12\x16\n" +
 	"\x06global\x18\x04 \x03(\x02R\x06global\x12\x12\n" +
-	"\x04step\x18\x05 \x01(\x05R\x04step\"V\n" +
+	"\x04step\x18\x05 \x01(\x05R\x04step\"\xa0\x01\n" +
 	"\x05Score\x12\x18\n" +
 	"\asamples\x18\x01 \x01(\x03R\asamples\x12\x18\n" +
 	"\acorrect\x18\x02 \x01(\x03R\acorrect\x12\x19\n" +
-	"\bloss_sum\x18\x03 \x01(\x01R\alossSum\";\n" +
+	"\bloss_sum\x18\x03 \x01(\x01R\alossSum\x12\x1c\n" +
+	"\tpositions\x18\x04 \x01(\x03R\tpositions\x12*\n" +
+	"\aoutputs\x18\x05 \x03(\v2\x10.starling.OutputR\aoutputs\"j\n" +
+	"\x06Output\x12\x18\n" +
+	"\asquared\x18\x01 \x01(\x01R\asquared\x12\x1a\n" +
+	"\babsolute\x18\x02 \x01(\x01R\babsolute\x12\x12\n" +
+	"\x04mean\x18\x03 \x01(\x01R\x04mean\x12\x16\n" +
+	"\x06spread\x18\x04 \x01(\x01R\x06spread\";\n" +
 	"\aTraffic\x12\x1a\n" +
 	"\bmessages\x18\x01 \x01(\x03R\bmessages\x12\x14\n" +
 	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\"<\n" +
@@ -1958,15 +2051,19 @@ const file_messages_proto_rawDesc = "" +
 	"\rMeasuresEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\r\n" +
-	"\v_centrality\"\xc1\x01\n" +
+	"\v_centrality\"\x98\x02\n" +
 	"\x06Scores\x12#\n" +
 	"\x04test\x18\x01 \x01(\v2\x0f.starling.ScoreR\x04test\x12/\n" +
 	"\n" +
 	"validation\x18\x02 \x01(\v2\x0f.starling.ScoreR\n" +
 	"validation\x12 \n" +
 	"\vpredictions\x18\x03 \x03(\x05R\vpredictions\x12\x18\n" +
-	"\amargins\x18\x04 \x03(\x02R\amargins\x12%\n" +
-	"\x05sites\x18\x05 \x03(\v2\x0f.starling.ScoreR\x05sites\"\x9e\x01\n" +
+	"\amargins\x18\x04 \x03(\x02R\amargins\x121\n" +
+	"\x05sites\x18\x05 \x03(\v2\x1b.starling.Scores.SitesEntryR\x05sites\x1aI\n" +
+	"\n" +
+	"SitesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12%\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.starling.ScoreR\x05value:\x028\x01\"\x9e\x01\n" +
 	"\x05Model\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\x02R\x06values\x12&\n" +
@@ -2058,7 +2155,7 @@ func file_messages_proto_rawDescGZIP() []byte {
 }
 
 var file_messages_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_messages_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_messages_proto_goTypes = []any{
 	(Phase)(0),            // 0: starling.Phase
 	(Task)(0),             // 1: starling.Task
@@ -2072,26 +2169,28 @@ var file_messages_proto_goTypes = []any{
 	(*Parcel)(nil),        // 9: starling.Parcel
 	(*Order)(nil),         // 10: starling.Order
 	(*Score)(nil),         // 11: starling.Score
-	(*Traffic)(nil),       // 12: starling.Traffic
-	(*Weight)(nil),        // 13: starling.Weight
-	(*Exclusion)(nil),     // 14: starling.Exclusion
-	(*Report)(nil),        // 15: starling.Report
-	(*Scores)(nil),        // 16: starling.Scores
-	(*Model)(nil),         // 17: starling.Model
-	(*Optimizer)(nil),     // 18: starling.Optimizer
-	(*State)(nil),         // 19: starling.State
-	(*Track)(nil),         // 20: starling.Track
-	(*InFlight)(nil),      // 21: starling.InFlight
-	(*Flush)(nil),         // 22: starling.Flush
-	(*Failure)(nil),       // 23: starling.Failure
-	(*Notice)(nil),        // 24: starling.Notice
-	(*Pulse)(nil),         // 25: starling.Pulse
-	nil,                   // 26: starling.Report.SentEntry
-	nil,                   // 27: starling.Report.SecondsEntry
-	nil,                   // 28: starling.Report.MeasuresEntry
-	nil,                   // 29: starling.State.VectorsEntry
-	nil,                   // 30: starling.State.NumbersEntry
-	nil,                   // 31: starling.State.TracksEntry
+	(*Output)(nil),        // 12: starling.Output
+	(*Traffic)(nil),       // 13: starling.Traffic
+	(*Weight)(nil),        // 14: starling.Weight
+	(*Exclusion)(nil),     // 15: starling.Exclusion
+	(*Report)(nil),        // 16: starling.Report
+	(*Scores)(nil),        // 17: starling.Scores
+	(*Model)(nil),         // 18: starling.Model
+	(*Optimizer)(nil),     // 19: starling.Optimizer
+	(*State)(nil),         // 20: starling.State
+	(*Track)(nil),         // 21: starling.Track
+	(*InFlight)(nil),      // 22: starling.InFlight
+	(*Flush)(nil),         // 23: starling.Flush
+	(*Failure)(nil),       // 24: starling.Failure
+	(*Notice)(nil),        // 25: starling.Notice
+	(*Pulse)(nil),         // 26: starling.Pulse
+	nil,                   // 27: starling.Report.SentEntry
+	nil,                   // 28: starling.Report.SecondsEntry
+	nil,                   // 29: starling.Report.MeasuresEntry
+	nil,                   // 30: starling.Scores.SitesEntry
+	nil,                   // 31: starling.State.VectorsEntry
+	nil,                   // 32: starling.State.NumbersEntry
+	nil,                   // 33: starling.State.TracksEntry
 }
 var file_messages_proto_depIdxs = []int32{
 	3,  // 0: starling.ParamsMsg.extra:type_name -> starling.Vector
@@ -2099,39 +2198,41 @@ var file_messages_proto_depIdxs = []int32{
 	4,  // 2: starling.Body.loss:type_name -> starling.LossMsg
 	5,  // 3: starling.Body.centrality:type_name -> starling.CentralityMsg
 	0,  // 4: starling.Header.phase:type_name -> starling.Phase
-	15, // 5: starling.Header.report:type_name -> starling.Report
+	16, // 5: starling.Header.report:type_name -> starling.Report
 	7,  // 6: starling.Mail.header:type_name -> starling.Header
 	6,  // 7: starling.Mail.body:type_name -> starling.Body
 	7,  // 8: starling.Parcel.headers:type_name -> starling.Header
 	6,  // 9: starling.Parcel.body:type_name -> starling.Body
 	1,  // 10: starling.Order.task:type_name -> starling.Task
-	11, // 11: starling.Report.trained:type_name -> starling.Score
-	13, // 12: starling.Report.weights:type_name -> starling.Weight
-	14, // 13: starling.Report.exclusions:type_name -> starling.Exclusion
-	26, // 14: starling.Report.sent:type_name -> starling.Report.SentEntry
-	27, // 15: starling.Report.seconds:type_name -> starling.Report.SecondsEntry
-	28, // 16: starling.Report.measures:type_name -> starling.Report.MeasuresEntry
-	15, // 17: starling.Report.served:type_name -> starling.Report
-	11, // 18: starling.Scores.test:type_name -> starling.Score
-	11, // 19: starling.Scores.validation:type_name -> starling.Score
-	11, // 20: starling.Scores.sites:type_name -> starling.Score
-	16, // 21: starling.Model.parts:type_name -> starling.Scores
-	11, // 22: starling.Model.local:type_name -> starling.Score
-	18, // 23: starling.State.optimizer:type_name -> starling.Optimizer
-	29, // 24: starling.State.vectors:type_name -> starling.State.VectorsEntry
-	30, // 25: starling.State.numbers:type_name -> starling.State.NumbersEntry
-	31, // 26: starling.State.tracks:type_name -> starling.State.TracksEntry
-	21, // 27: starling.State.in_flight:type_name -> starling.InFlight
-	18, // 28: starling.Track.optimizer:type_name -> starling.Optimizer
-	8,  // 29: starling.InFlight.mail:type_name -> starling.Mail
-	12, // 30: starling.Report.SentEntry.value:type_name -> starling.Traffic
-	3,  // 31: starling.State.VectorsEntry.value:type_name -> starling.Vector
-	20, // 32: starling.State.TracksEntry.value:type_name -> starling.Track
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	12, // 11: starling.Score.outputs:type_name -> starling.Output
+	11, // 12: starling.Report.trained:type_name -> starling.Score
+	14, // 13: starling.Report.weights:type_name -> starling.Weight
+	15, // 14: starling.Report.exclusions:type_name -> starling.Exclusion
+	27, // 15: starling.Report.sent:type_name -> starling.Report.SentEntry
+	28, // 16: starling.Report.seconds:type_name -> starling.Report.SecondsEntry
+	29, // 17: starling.Report.measures:type_name -> starling.Report.MeasuresEntry
+	16, // 18: starling.Report.served:type_name -> starling.Report
+	11, // 19: starling.Scores.test:type_name -> starling.Score
+	11, // 20: starling.Scores.validation:type_name -> starling.Score
+	30, // 21: starling.Scores.sites:type_name -> starling.Scores.SitesEntry
+	17, // 22: starling.Model.parts:type_name -> starling.Scores
+	11, // 23: starling.Model.local:type_name -> starling.Score
+	19, // 24: starling.State.optimizer:type_name -> starling.Optimizer
+	31, // 25: starling.State.vectors:type_name -> starling.State.VectorsEntry
+	32, // 26: starling.State.numbers:type_name -> starling.State.NumbersEntry
+	33, // 27: starling.State.tracks:type_name -> starling.State.TracksEntry
+	22, // 28: starling.State.in_flight:type_name -> starling.InFlight
+	19, // 29: starling.Track.optimizer:type_name -> starling.Optimizer
+	8,  // 30: starling.InFlight.mail:type_name -> starling.Mail
+	13, // 31: starling.Report.SentEntry.value:type_name -> starling.Traffic
+	11, // 32: starling.Scores.SitesEntry.value:type_name -> starling.Score
+	3,  // 33: starling.State.VectorsEntry.value:type_name -> starling.Vector
+	21, // 34: starling.State.TracksEntry.value:type_name -> starling.Track
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_messages_proto_init() }
@@ -2145,15 +2246,15 @@ func file_messages_proto_init() {
 		(*Body_Loss)(nil),
 		(*Body_Centrality)(nil),
 	}
-	file_messages_proto_msgTypes[13].OneofWrappers = []any{}
-	file_messages_proto_msgTypes[17].OneofWrappers = []any{}
+	file_messages_proto_msgTypes[14].OneofWrappers = []any{}
+	file_messages_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_messages_proto_rawDesc), len(file_messages_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   30,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -39,19 +39,6 @@ func (b *Body) Payload() (kind string, bytes int64) {
 	return "", 0
 }
 
-// Add adds other to s.
-func (s *Score) Add(other *Score) {
-	s.Samples += other.GetSamples()
-	s.Correct += other.GetCorrect()
-	s.LossSum += other.GetLossSum()
-}
-
-// Loss is the mean loss, or NaN without samples.
-func (s *Score) Loss() float64 { return s.GetLossSum() / float64(s.GetSamples()) }
-
-// Accuracy is the share of correct samples, or NaN without samples.
-func (s *Score) Accuracy() float64 { return float64(s.GetCorrect()) / float64(s.GetSamples()) }
-
 // Open takes one receiver's mail out of a parcel. Of a lost message, only the marker is left.
 func (p *Parcel) Open(header *Header) *Mail {
 	if header.GetLost() {
