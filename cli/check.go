@@ -66,7 +66,7 @@ func describePlan(p *experiment.Plan) string {
 	if p.Data.Validation != nil {
 		sets += " and " + humanize.Comma(int64(p.Data.Validation.Len())) + " validation"
 	}
-	s.add("data", "%s samples of %v, %d classes", sets, p.Data.Train.Shape(), len(p.Data.Train.Classes()))
+	s.add("data", "%s samples of %v", sets, p.Data.Train.Spec())
 	s.add("model", "%s, %s", p.Config.Model.Name, count(p.Model.Trainable(), "parameter"))
 	if p.Graph != nil {
 		s.addGraph(p)
@@ -114,6 +114,9 @@ func classCounts(p *experiment.Plan, all bool) string {
 	if !all {
 		classes, shards = classes[:min(len(classes), shownClasses)], shards[:min(len(shards), shownRows)]
 	}
+	if len(classes) == 0 {
+		return sampleCounts(p, shards)
+	}
 	rows, names := [][]string{append([]string{"server", "samples", "classes"}, classes...)}, p.ServerNames()
 	for server, shard := range shards {
 		counts, held := make([]int, len(p.Data.Train.Classes())), 0
@@ -123,10 +126,7 @@ func classCounts(p *experiment.Plan, all bool) string {
 				held++
 			}
 		}
-		row := []string{fmt.Sprint(server), fmt.Sprint(len(shard)), fmt.Sprint(held)}
-		if names != nil && names[server] != row[0] {
-			row[0] = fmt.Sprintf("(%.30s) %d", names[server], server)
-		}
+		row := []string{serverCell(names, server), fmt.Sprint(len(shard)), fmt.Sprint(held)}
 		for _, n := range counts[:len(classes)] {
 			row = append(row, strings.Replace(fmt.Sprint(" ", n), " 0", " .", 1))
 		}
@@ -137,6 +137,26 @@ func classCounts(p *experiment.Plan, all bool) string {
 		text += fmt.Sprintf("Showing %d of %d servers and %d of %d classes; --all shows the rest.\n", len(shards), len(p.Shards), len(classes), len(p.Data.Train.Classes()))
 	}
 	return text
+}
+
+// sampleCounts stands in for classCounts under a task without classes.
+func sampleCounts(p *experiment.Plan, shown [][]int32) string {
+	rows, names := [][]string{{"server", "samples"}}, p.ServerNames()
+	for server, shard := range shown {
+		rows = append(rows, []string{serverCell(names, server), fmt.Sprint(len(shard))})
+	}
+	text := "Samples by server\n" + table(rows, tabwriter.AlignRight)
+	if len(shown) < len(p.Shards) {
+		text += fmt.Sprintf("Showing %d of %d servers; --all shows the rest.\n", len(shown), len(p.Shards))
+	}
+	return text
+}
+
+func serverCell(names []string, server int) string {
+	if number := fmt.Sprint(server); names == nil || names[server] == number {
+		return number
+	}
+	return fmt.Sprintf("(%.30s) %d", names[server], server)
 }
 
 func describeSweep(s *sweep.Sweep, all bool) string {

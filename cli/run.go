@@ -81,7 +81,7 @@ func (a *app) runJob(ctx context.Context, j *job.Job, metrics *telemetry.Server)
 	dir, c := j.Folder.Dir(), j.Plan.Config
 	a.logf("%s, into %s", describe(c), dir)
 	progress := newProgress(a.stderr, c.Rounds)
-	accuracy, reached := runfolder.Unmeasured(), 0
+	headline, latest, reached := c.Task().Headline(), runfolder.Unmeasured(), 0
 	summary, err := metrics.Run(ctx, j, "", experiment.RunOptions{
 		Log: progress,
 		OnStart: func(round int) {
@@ -93,11 +93,11 @@ func (a *app) runJob(ctx context.Context, j *job.Job, metrics *telemetry.Server)
 		},
 		OnRound: func(r runfolder.Round) {
 			reached++
-			if r.TestAccuracy.Finite() {
-				accuracy = r.TestAccuracy
+			if value := r.Score(runfolder.Test, headline); value.Finite() {
+				latest = value
 			}
-			progress.step(fmt.Sprintf("round %d/%d  accuracy %s", r.Round, c.Rounds, figure(accuracy)))
-			progress.sayInPipe(roundLine(r, c.Rounds))
+			progress.step(fmt.Sprintf("round %d/%d  %s %s", r.Round, c.Rounds, headline.Label, figure(latest)))
+			progress.sayInPipe(roundLine(r, c))
 		},
 	})
 	progress.close()
@@ -107,10 +107,14 @@ func (a *app) runJob(ctx context.Context, j *job.Job, metrics *telemetry.Server)
 	return errors.Join(err, a.print(closingSummary(dir, c, summary)))
 }
 
-func roundLine(r runfolder.Round, rounds int) string {
-	line := fmt.Sprintf("round %d/%d  %.1fs  train loss %s", r.Round, rounds, float64(r.Seconds), figure(r.TrainLoss))
-	if r.TestAccuracy.Finite() {
-		line += fmt.Sprintf("  test loss %s  test accuracy %s", figure(r.TestLoss), figure(r.TestAccuracy))
+func roundLine(r runfolder.Round, c *config.Config) string {
+	line := fmt.Sprintf("round %d/%d  %.1fs  train loss %s", r.Round, c.Rounds, float64(r.Seconds), figure(r.TrainLoss))
+	if !r.TestLoss.Finite() {
+		return line
+	}
+	line += "  test loss " + figure(r.TestLoss)
+	for _, score := range c.Task().Scores() {
+		line += fmt.Sprintf("  test %s %s", score.Label, figure(r.Score(runfolder.Test, score)))
 	}
 	return line
 }

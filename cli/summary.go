@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // sheet is a list of labelled lines.
@@ -28,7 +31,7 @@ func closingSummary(dir string, c *config.Config, summary runfolder.Summary) str
 	var s sheet
 	s.add("status", "%s after %s, %s", summary.Status, count(summary.Rounds, "round"), seconds(summary.Seconds))
 	if run, err := runfolder.ReadOutline(dir); err == nil {
-		s.addCurve(run.Rounds)
+		s.addCurve(c.Task().Headline(), run.Rounds)
 	}
 	if summary.Status == runfolder.StatusDone {
 		s.addResults(c, summary)
@@ -54,23 +57,31 @@ func resumeHint(dir string) string {
 }
 
 func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
-	accuracy := figure(r.TestAccuracy)
-	if c.Algorithm.Shape().Apart {
-		accuracy += " (mean of the servers; the saved, averaged model scores " + figure(r.SavedModelAccuracy) + ")"
+	t, headline := c.Task(), c.Task().Headline()
+	for _, score := range t.Scores() {
+		text, over := figure(r.Score(runfolder.Test, score)), "over the servers' own models"
+		if score == task.Accuracy { // the others are not linear, so theirs is no plain mean
+			over = "mean of the servers"
+		}
+		if c.Algorithm.Shape().Apart {
+			text += fmt.Sprintf(" (%s; the saved, averaged model scores %s)", over, figure(r.Score(runfolder.SavedModel, score)))
+		}
+		s.add("test "+score.Label, "%s", text)
 	}
-	s.add("test accuracy", "%s", accuracy)
 	if c.Eval.Samples > 0 {
 		s.add("tested on", "no more than %s, by eval.samples", count(c.Eval.Samples, "sample"))
 	}
-	if r.ValidationAccuracy.Finite() {
-		s.add("validation", "%s", figure(r.ValidationAccuracy))
+	if value := r.Score(runfolder.Validation, headline); value.Finite() {
+		s.add("validation", "%s %s", headline.Label, figure(value))
 	}
-	s.add("macro scores", "precision %s, recall %s, F1 %s", figure(r.Precision), figure(r.Recall), figure(r.F1))
+	if t.HasClasses() {
+		s.add("macro scores", "precision %s, recall %s, F1 %s", figure(r.Precision), figure(r.Recall), figure(r.F1))
+	}
 	if r.AUROC.Finite() {
 		s.add("ranking", "AUROC %s, AUPRC %s, with %q as the positive class", figure(r.AUROC), figure(r.AUPRC), r.PositiveClass)
 	}
 	if i := slices.IndexFunc(r.Sites, func(site runfolder.SiteScore) bool { return site.Site == r.WorstSite }); i >= 0 {
-		s.add("worst site", "%s, with accuracy %s on %s", r.WorstSite, figure(r.Sites[i].Accuracy), count(r.Sites[i].Samples, "sample"))
+		s.add("worst site", "%s, with %s %s on %s", r.WorstSite, headline.Label, figure(r.Sites[i].Score(headline)), count(r.Sites[i].Samples, "sample"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Measures)) {
 		s.add(name, "%.4g", float64(r.Measures[name]))
@@ -79,36 +90,48 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 	if r.VirtualSeconds.Finite() {
 		s.add("virtual time", "%s", seconds(r.VirtualSeconds))
 	}
-	if t := r.Target; t != nil && t.Reached {
-		s.add("target", "%v reached in round %d, after %s", t.Accuracy, t.Round, humanize.Bytes(uint64(t.BytesSent)))
-	} else if t != nil {
-		s.add("target", "%v not reached", t.Accuracy)
+	if r.Target != nil {
+		s.addTarget(r.Target)
 	}
 	s.add("params_sha256", "%s", r.ParamsSHA256)
 }
 
-// addCurve draws test accuracy on a scale of 0 to 1, so that noise does not look like progress.
-func (s *sheet) addCurve(rounds []runfolder.Round) {
+func (s *sheet) addTarget(t *runfolder.Target) {
+	score, value := t.Goal()
+	if t.Reached {
+		s.add("target", "%s %v reached in round %d, after %s", score.Label, value, t.Round, humanize.Bytes(uint64(t.BytesSent)))
+	} else {
+		s.add("target", "%s %v not reached", score.Label, value)
+	}
+}
+
+// addCurve draws a test score on a scale from 0, so that noise does not look like progress.
+func (s *sheet) addCurve(score task.Score, rounds []runfolder.Round) {
 	const width = 32
-	tested := slices.DeleteFunc(rounds, func(r runfolder.Round) bool { return !r.TestAccuracy.Finite() })
+	of := func(r runfolder.Round) runfolder.Figure { return r.Score(runfolder.Test, score) }
+	tested := slices.DeleteFunc(rounds, func(r runfolder.Round) bool { return !of(r).Finite() })
 	if len(tested) < 2 {
 		return
+	}
+	top := runfolder.Figure(1)
+	if score.Unit != task.Fraction {
+		top = max(of(slices.MaxFunc(tested, func(a, b runfolder.Round) int { return cmp.Compare(of(a), of(b)) })), math.SmallestNonzeroFloat64)
 	}
 	levels := []rune("▁▂▃▄▅▆▇█")
 	curve := make([]rune, width)
 	for x := range curve {
 		r := tested[((x+1)*len(tested)-1)/width]
-		curve[x] = levels[min(max(int(float64(r.TestAccuracy)*float64(len(levels))), 0), len(levels)-1)]
+		curve[x] = levels[min(max(int(float64(of(r)/top)*float64(len(levels))), 0), len(levels)-1)]
 	}
 	first, last := tested[0], tested[len(tested)-1]
-	s.add("accuracy curve", "%s %s %s (rounds %d to %d)", figure(first.TestAccuracy), string(curve), figure(last.TestAccuracy), first.Round, last.Round)
+	s.add(score.Label+" curve", "%s %s %s (rounds %d to %d)", figure(of(first)), string(curve), figure(of(last)), first.Round, last.Round)
 }
 
 func figure(f runfolder.Figure) string {
 	if !f.Finite() {
 		return "-"
 	}
-	if f >= 1e4 {
+	if size := math.Abs(float64(f)); size >= 1e4 || size > 0 && size < 1e-3 {
 		return strconv.FormatFloat(float64(f), 'e', 2, 64)
 	}
 	return strconv.FormatFloat(float64(f), 'f', 4, 64)

@@ -25,12 +25,15 @@ func (p *Plan) Create(dir, name string) (*runfolder.Folder, error) {
 func (p *Plan) setup() runfolder.Setup {
 	c, train, listed := p.Config, p.Data.Train, p.listedServers()
 	s := runfolder.Setup{
-		Algorithm: c.Algorithm.Name, Model: c.Model.Name, DataDigest: p.Data.Digest, InputsDigest: p.inputsDigest(),
+		Task: c.Task(), Algorithm: c.Algorithm.Name, Model: c.Model.Name, DataDigest: p.Data.Digest, InputsDigest: p.inputsDigest(),
 		Servers: p.servers(), Parameters: p.Model.Trainable(), Classes: train.Classes(),
 		Adversaries: adversaries(c), UnusedSamples: p.UnusedSamples, Notes: p.Notes,
 		Colour: p.algorithm.Colour, FixedWeights: p.algorithm.FixedWeights,
 	}
 	for _, shard := range p.kit().Shards[:listed] {
+		if !s.Task.HasClasses() {
+			break
+		}
 		counts := make([]int, len(s.Classes))
 		for _, sample := range shard {
 			counts[train.Label(int(sample))]++

@@ -18,6 +18,8 @@ type outcome struct {
 	// consensus is that of the counted models.
 	consensus        measure.Consensus
 	test, validation *wire.Score
+	// detail is nil but for the last round.
+	detail *detail
 }
 
 func (r *run) isHonest(id int) bool {
@@ -58,18 +60,21 @@ func (r *run) tested(counted []int) []int {
 func (r *run) test(ctx context.Context, round int) (*outcome, error) {
 	defer r.stopwatch.pause()()
 	counted := r.counted(round)
-	all, err := r.monitor.Models(ctx, round, r.tested(counted), round >= r.Config.Rounds)
+	o := &outcome{test: &wire.Score{}, validation: &wire.Score{}}
+	var err error
+	if round < r.Config.Rounds {
+		o.all, err = r.monitor.Models(ctx, round, r.tested(counted), false)
+	} else {
+		o.detail = newDetail(r.kit.Test, r.positiveClass())
+		o.all, err = r.monitor.ModelsInDetail(ctx, round, r.tested(counted), o.detail.batch(), o.detail.take)
+	}
 	if err != nil {
 		return nil, err
 	}
-	o := &outcome{all: all, test: &wire.Score{}, validation: &wire.Score{}}
 	var vectors [][]float32
-	for _, model := range all {
+	for _, model := range o.all {
 		if _, isCounted := slices.BinarySearch(counted, int(model.GetActor())); !isCounted {
 			continue
-		}
-		if err := r.checkDetail(model); err != nil {
-			return nil, err
 		}
 		test, validation := scoresOf(model)
 		if test.GetSamples() > 0 && (math.IsNaN(test.Loss()) || math.IsInf(test.Loss(), 0)) {
@@ -81,20 +86,6 @@ func (r *run) test(ctx context.Context, round int) (*outcome, error) {
 	}
 	o.consensus = measure.ConsensusOf(vectors, r.Model.Trainable())
 	return o, nil
-}
-
-// checkDetail refuses predictions, from another process, that do not fit the test set.
-func (r *run) checkDetail(model *wire.Model) error {
-	classes, predictions, sound := len(r.kit.Test.Classes()), 0, true
-	for _, part := range model.GetParts() {
-		predictions += len(part.GetPredictions())
-		sound = sound && (classes != 2 || len(part.GetMargins()) == len(part.GetPredictions())) &&
-			!slices.ContainsFunc(part.GetPredictions(), func(class int32) bool { return class < 0 || int(class) >= classes })
-	}
-	if !sound || predictions != 0 && predictions != r.kit.Test.Len() {
-		return fmt.Errorf("%s sent predictions that do not fit the test set", r.exp.Name(int(model.GetActor())))
-	}
-	return nil
 }
 
 func scoresOf(model *wire.Model) (test, validation *wire.Score) {

@@ -68,7 +68,7 @@ func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
 	if p.Data == nil { // these are read against the data, so only their absence can be told
 		problems = append(problems, checkExists("partition.path", c.Partition.Path), checkExists("model.weights", c.Model.Weights))
 	}
-	problems = append(problems, p.checkAlgorithm(), p.checkDefense(), p.checkOptimizer(), p.checkServers(), p.checkAdversary())
+	problems = append(problems, p.checkAlgorithm(), p.checkDefense(), p.checkOptimizer(), p.checkServers(), p.checkAdversary(), p.checkTask())
 	if err := config.Invalid(problems...); err != nil {
 		return nil, err
 	}
@@ -186,6 +186,9 @@ func (p *Plan) buildModel() (err error) {
 			err = fmt.Errorf("model.weights: %w", err)
 		}
 	}
+	if train.Spec().Vocabulary > 0 && c.Data.Augment != (config.Augment{}) {
+		return config.Invalid(err, errors.New("data.augment: only images can be cropped or flipped, and these samples are sequences of ids"))
+	}
 	return config.Invalid(err, data.Augment(c.Data.Augment).Check(train.Shape()))
 }
 
@@ -197,6 +200,9 @@ func (p *Plan) notes() []string {
 	}
 	if unheld := p.unheldClasses(); unheld > 0 {
 		note("no server holds any sample of %d of the %d classes, so test accuracy has a ceiling", unheld, len(p.Data.Train.Classes()))
+	}
+	if p.Data.Train.Spec().Vocabulary > 0 && (c.Model.Name == "mlp" || c.Model.Name == "linear") {
+		note("%s takes the id 40 for twice the id 20, so it will learn little from sequences of ids; lstm and transformer embed them", c.Model.Name)
 	}
 	if s := c.Partition; s.BalancedEvery > c.Servers || s.BalancedEvery == 0 && s.BalancedSamplesPerClass > 0 {
 		note("no server is balanced, since partition.balanced_every is %d and there are %d servers", s.BalancedEvery, c.Servers)
@@ -230,6 +236,9 @@ func (p *Plan) notes() []string {
 func (p *Plan) unheldClasses() int {
 	held := make([]bool, len(p.Data.Train.Classes()))
 	unheld := len(held)
+	if unheld == 0 {
+		return 0
+	}
 	for _, shard := range p.Shards {
 		for _, sample := range shard {
 			if class := p.Data.Train.Label(int(sample)); !held[class] {

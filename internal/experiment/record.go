@@ -31,6 +31,7 @@ type progress struct {
 	TestLoss           figure            `json:"test_loss"`
 	TestAccuracy       figure            `json:"test_accuracy"`
 	ValidationAccuracy figure            `json:"validation_accuracy"`
+	Scores             runfolder.Scores  `json:"scores,omitempty"`
 	Target             *runfolder.Target `json:"target"`
 	// Measures has the last round's.
 	Measures map[string]figure `json:"measures,omitempty"`
@@ -102,7 +103,8 @@ func (r *run) record(round int, reports []*wire.Report, tested *outcome) runfold
 	p.Round = round
 	p.lap(&r.stopwatch)
 	counted := r.counted(round)
-	var losses, accuracies []float64
+	var losses []float64
+	var scores []*wire.Score
 	for _, report := range reports {
 		p.add(report)
 		id, trained := int(report.GetActor()), report.GetTrained()
@@ -110,10 +112,11 @@ func (r *run) record(round int, reports []*wire.Report, tested *outcome) runfold
 			p.Clock = max(p.Clock, time.Duration(report.GetClock()))
 		}
 		if trained.GetSamples() > 0 && r.isHonest(id) {
-			losses, accuracies = append(losses, trained.Loss()), append(accuracies, trained.Accuracy())
+			losses, scores = append(losses, trained.Loss()), append(scores, trained)
 		}
 	}
-	row.TrainLoss, row.TrainAccuracy = figure(stat.Mean(losses, nil)), figure(stat.Mean(accuracies, nil))
+	row.TrainLoss = figure(stat.Mean(losses, nil))
+	r.setMeanScores(&row, runfolder.Train, scores)
 	row.SamplesTrained, row.MessagesSent, row.BytesSent = p.Samples, p.Messages, p.Bytes
 	row.Seconds, row.VirtualSeconds = figure(p.Seconds), r.virtual(p.Clock)
 	row.ComputeSeconds = figure(p.Compute["train"] + p.Compute["loss"] + p.Compute["mix"])
@@ -153,7 +156,8 @@ func (r *run) addServerRows(row *runfolder.Round, reports []*wire.Report) {
 			continue
 		}
 		server := &row.Servers[id]
-		server.TrainLoss, server.TrainAccuracy = figure(report.GetTrained().Loss()), figure(report.GetTrained().Accuracy())
+		server.TrainLoss = figure(report.GetTrained().Loss())
+		r.setScores(server, runfolder.Train, report.GetTrained())
 		if report.Centrality != nil {
 			server.Centrality = figure(report.GetCentrality())
 		}
@@ -192,9 +196,10 @@ func setMeasure(measures *map[string]figure, name string, value float64) {
 
 func (r *run) addTest(row *runfolder.Round, o *outcome) {
 	p := &r.progress
-	row.TestLoss, row.TestAccuracy = figure(o.test.Loss()), figure(o.test.Accuracy())
-	row.ValidationLoss, row.ValidationAccuracy = figure(o.validation.Loss()), figure(o.validation.Accuracy())
-	p.TestLoss, p.TestAccuracy, p.ValidationAccuracy = row.TestLoss, row.TestAccuracy, row.ValidationAccuracy
+	row.TestLoss, row.ValidationLoss = figure(o.test.Loss()), figure(o.validation.Loss())
+	r.setScores(row, runfolder.Test, o.test)
+	r.setScores(row, runfolder.Validation, o.validation)
+	p.TestLoss, p.TestAccuracy, p.ValidationAccuracy, p.Scores = row.TestLoss, row.TestAccuracy, row.ValidationAccuracy, maps.Clone(row.Scores)
 	for _, model := range o.counted {
 		p.Compute["test"] += model.GetSeconds()
 	}
@@ -206,13 +211,15 @@ func (r *run) addTest(row *runfolder.Round, o *outcome) {
 			}
 			server, distance := &row.Servers[model.GetActor()], o.consensus.Distances[i]
 			test, _ := scoresOf(model)
-			server.TestLoss, server.TestAccuracy, server.ConsensusError = figure(test.Loss()), figure(test.Accuracy()), figure(distance)
+			server.TestLoss, server.ConsensusError = figure(test.Loss()), figure(distance)
+			r.setScores(server, runfolder.Test, test)
 		}
 	}
-	if target := r.Config.Eval.Target; target > 0 && p.Target == nil && o.test.Accuracy() >= target {
-		p.Target = &runfolder.Target{
-			Accuracy: target, Reached: true, Round: row.Round, BytesSent: row.BytesSent, SamplesTrained: row.SamplesTrained,
-			Seconds: row.Seconds, ComputeSeconds: row.ComputeSeconds, VirtualSeconds: row.VirtualSeconds,
+	if t := r.target(); t != nil && p.Target == nil {
+		if score, goal := t.Goal(); score.Reaches(float64(row.Score(runfolder.Test, score)), goal) {
+			t.Reached, t.Round, t.BytesSent, t.SamplesTrained = true, row.Round, row.BytesSent, row.SamplesTrained
+			t.Seconds, t.ComputeSeconds, t.VirtualSeconds = row.Seconds, row.ComputeSeconds, row.VirtualSeconds
+			p.Target = t
 		}
 	}
 }

@@ -71,14 +71,9 @@ func TestAWorkerRefusesAShareThatDoesNotFit(t *testing.T) {
 }
 
 func TestPredictionsMustFitTheTestSet(t *testing.T) {
-	k, share := firstShare(t)
-	exp, err := assembleShare(NewRegistry(), share, shareHomes, 0, 1<<30)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r := &run{kit: k, exp: exp}
+	k, _ := firstShare(t)
 	for _, predictions := range [][]int32{indices(0, 5), indices(1, 7), indices(-1, 5), make([]int32, 7)} {
-		if r.checkDetail(&wire.Model{Parts: []*wire.Scores{{Predictions: predictions}}}) == nil {
+		if newDetail(k.Test, 1).take(&wire.Model{Parts: []*wire.Scores{{Predictions: predictions}}}) == nil {
 			t.Errorf("%v pass for 6 samples of 6 classes", predictions)
 		}
 	}

@@ -3,7 +3,6 @@ package experiment
 import (
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -124,51 +123,11 @@ func (w worker) Test(ctx context.Context, params []float32, index int, detail bo
 		score, err := w.engine.Evaluate(ctx, params, w.Validation, part.indices, nil)
 		return &wire.Scores{Validation: toWire(score)}, err
 	}
-	var logits []float32
 	if detail {
-		logits = make([]float32, len(part.indices)*len(set.Classes()))
+		return w.testInDetail(ctx, params, part.indices)
 	}
-	score, err := w.engine.Evaluate(ctx, params, set, part.indices, logits)
-	scores := &wire.Scores{Test: toWire(score)}
-	if detail && err == nil {
-		addDetail(scores, set, part.indices, logits)
-	}
-	return scores, err
-}
-
-// addDetail fills in the predictions, the margins and the scores by site.
-func addDetail(scores *wire.Scores, set *data.Set, samples []int32, logits []float32) {
-	classes := len(set.Classes())
-	for range set.Sites() {
-		scores.Sites = append(scores.Sites, &wire.Score{})
-	}
-	for i, sample := range samples {
-		row, label := logits[i*classes:][:classes], set.Label(int(sample))
-		predicted := max(0, slices.Index(row, slices.Max(row)))
-		scores.Predictions = append(scores.Predictions, int32(predicted))
-		if classes == 2 {
-			scores.Margins = append(scores.Margins, row[1]-row[0])
-		}
-		if site := set.Site(int(sample)); site >= 0 {
-			one := &wire.Score{Samples: 1, LossSum: crossEntropy(row, label)}
-			if predicted == label {
-				one.Correct = 1
-			}
-			scores.Sites[site].Add(one)
-		}
-	}
-}
-
-func crossEntropy(logits []float32, label int) float64 {
-	top, sum := float64(slices.Max(logits)), 0.0
-	for _, logit := range logits {
-		sum += math.Exp(float64(logit) - top)
-	}
-	return top + math.Log(sum) - float64(logits[label])
-}
-
-func toWire(s models.Score) *wire.Score {
-	return &wire.Score{Samples: int64(s.Samples), Correct: int64(s.Correct), LossSum: s.LossSum}
+	score, err := w.engine.Evaluate(ctx, params, set, part.indices, nil)
+	return &wire.Scores{Test: toWire(score)}, err
 }
 
 // indices lists the numbers from first up to end, which it leaves out.

@@ -24,6 +24,7 @@ const (
 	SummaryFile    = "summary.json"
 	ModelFile      = "model.safetensors"
 	InputsFile     = "inputs.json"
+	VocabularyFile = "vocabulary.json"
 	ReportFile     = "report.html"
 
 	checkpointDir = "checkpoints"

@@ -181,6 +181,14 @@ func (f *Folder) WriteInputs(inputs []data.Input) error {
 	return writeJSON(f.path(InputsFile), inputs)
 }
 
+// WriteVocabulary writes vocabulary.json, if the model's ids stand for text.
+func (f *Folder) WriteVocabulary(tokens []string) error {
+	if tokens == nil {
+		return nil
+	}
+	return writeJSON(f.path(VocabularyFile), tokens)
+}
+
 // WriteConfig replaces config.yaml.
 func (f *Folder) WriteConfig(config []byte) error {
 	return writeBytes(f.path(ConfigFile), config)

@@ -1,0 +1,195 @@
+package experiment
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/starling-fl/starling/data"
+	"github.com/starling-fl/starling/internal/measure"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/task"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// testInDetail is the last round's test of a part: it adds predictions and scores by site.
+func (w worker) testInDetail(ctx context.Context, params []float32, samples []int32) (*wire.Scores, error) {
+	set := w.Kit.Test
+	if w.Config.Task().HasClasses() {
+		logits := make([]float32, len(samples)*len(set.Classes()))
+		score, err := w.engine.Evaluate(ctx, params, set, samples, logits)
+		scores := &wire.Scores{Test: toWire(score), Sites: map[int32]*wire.Score{}}
+		if err == nil {
+			addPredictions(scores, set, samples, logits)
+		}
+		return scores, err
+	}
+	// The whole is not the sum of the sites, so that it has the bits that any other round would give it.
+	score, err := w.engine.Evaluate(ctx, params, set, samples, nil)
+	scores := &wire.Scores{Test: toWire(score), Sites: map[int32]*wire.Score{}}
+	if err != nil || set.Sites() == nil {
+		return scores, err
+	}
+	bySite := map[int32][]int32{}
+	for _, sample := range samples {
+		site := int32(set.Site(int(sample)))
+		bySite[site] = append(bySite[site], sample)
+	}
+	for site, own := range bySite {
+		if score, err = w.engine.Evaluate(ctx, params, set, own, nil); err != nil {
+			return nil, err
+		}
+		scores.Sites[site] = toWire(score)
+	}
+	return scores, nil
+}
+
+// addPredictions fills in the predictions, the margins and the scores by site.
+func addPredictions(scores *wire.Scores, set *data.Set, samples []int32, logits []float32) {
+	classes := len(set.Classes())
+	for i, sample := range samples {
+		row, label := logits[i*classes:][:classes], set.Label(int(sample))
+		predicted := max(0, slices.Index(row, slices.Max(row)))
+		scores.Predictions = append(scores.Predictions, int32(predicted))
+		if classes == 2 {
+			scores.Margins = append(scores.Margins, row[1]-row[0])
+		}
+		site := int32(set.Site(int(sample)))
+		if site < 0 {
+			continue
+		}
+		if scores.Sites[site] == nil {
+			scores.Sites[site] = &wire.Score{}
+		}
+		sum := scores.Sites[site]
+		sum.Samples++
+		sum.LossSum += crossEntropy(row, label)
+		if predicted == label {
+			sum.Correct++
+		}
+	}
+}
+
+func crossEntropy(logits []float32, label int) float64 {
+	top, sum := float64(slices.Max(logits)), 0.0
+	for _, logit := range logits {
+		sum += math.Exp(float64(logit) - top)
+	}
+	return top + math.Log(sum) - float64(logits[label])
+}
+
+// detail sums up the last round's predictions and scores by site, a model at a
+// time: all of them at once would take memory for servers times sites.
+type detail struct {
+	test     *data.Set
+	positive int // of two classes
+
+	confusion      [][]int64
+	aurocs, auprcs []float64
+	sites          []task.Sums
+}
+
+func newDetail(test *data.Set, positive int) *detail {
+	d := &detail{test: test, positive: positive, sites: make([]task.Sums, len(test.Sites()))}
+	for range test.Classes() {
+		d.confusion = append(d.confusion, make([]int64, len(test.Classes())))
+	}
+	return d
+}
+
+// batch is how many models' details may be in memory at once.
+func (d *detail) batch() int {
+	const room, bytesASample, bytesASite, bytesAnOutput = 32 << 20, 16, 160, 100
+	each := bytesASample
+	if spec := d.test.Spec(); len(d.sites) > 0 && task.Task(spec.Task) == task.Regression {
+		each += bytesASite + bytesAnOutput*spec.Outputs
+	} else if len(d.sites) > 0 {
+		each += bytesASite // every sample of a part may be from another site
+	}
+	return max(1, room/each/d.test.Len())
+}
+
+// take moves a model's details into the sums. Models must come in order of actor.
+func (d *detail) take(model *wire.Model) error {
+	var predictions []int32
+	var margins []float32
+	for _, part := range model.GetParts() {
+		predictions, margins = append(predictions, part.GetPredictions()...), append(margins, part.GetMargins()...)
+		for site, score := range part.GetSites() {
+			if site < 0 || int(site) >= len(d.sites) {
+				return errMisfit
+			}
+			d.sites[site].Add(score.Sums())
+		}
+		part.Predictions, part.Margins, part.Sites = nil, nil, nil
+	}
+	classes := len(d.confusion)
+	if classes == 0 {
+		return nil
+	}
+	unknown := func(class int32) bool { return class < 0 || int(class) >= classes }
+	if len(predictions) != d.test.Len() || classes == 2 && len(margins) != len(predictions) || slices.ContainsFunc(predictions, unknown) {
+		return errMisfit
+	}
+	for sample, predicted := range predictions {
+		d.confusion[d.test.Label(sample)][predicted]++
+	}
+	if classes == 2 {
+		d.rank(margins)
+	}
+	return nil
+}
+
+var errMisfit = errors.New("predictions that do not fit the test set")
+
+func (d *detail) rank(margins []float32) {
+	scores, positive := make([]float64, len(margins)), make([]bool, len(margins))
+	for sample, margin := range margins {
+		if d.positive == 0 {
+			margin = -margin
+		}
+		scores[sample], positive[sample] = float64(margin), d.test.Label(sample) == d.positive
+	}
+	d.aurocs, d.auprcs = append(d.aurocs, measure.AUROC(scores, positive)), append(d.auprcs, measure.AUPRC(scores, positive))
+}
+
+// addClassScores gives the sum of the models' confusion matrices, and the means of their areas under the curves.
+func (d *detail) addClassScores(s *runfolder.Summary) {
+	if d.confusion == nil {
+		return
+	}
+	scores := measure.FromConfusion(d.confusion)
+	s.ConfusionMatrix, s.BalancedAccuracy = d.confusion, figure(scores.BalancedAccuracy)
+	s.Precision, s.Recall, s.F1 = figure(scores.Precision), figure(scores.Recall), figure(scores.F1)
+	s.AUROC, s.AUPRC = figure(stat.Mean(d.aurocs, nil)), figure(stat.Mean(d.auprcs, nil))
+	if len(d.confusion) == 2 {
+		s.PositiveClass = d.test.Classes()[d.positive]
+	}
+}
+
+func (d *detail) addSiteScores(t task.Task, s *runfolder.Summary) {
+	rows := make([]int, len(d.sites))
+	for sample := range d.test.Len() {
+		if site := d.test.Site(sample); site >= 0 {
+			rows[site]++
+		}
+	}
+	headline, worst := t.Headline(), math.NaN()
+	for site, name := range d.test.Sites() {
+		if rows[site] == 0 {
+			continue
+		}
+		sums := d.sites[site]
+		row := runfolder.SiteScore{Site: name, Samples: rows[site], Loss: figure(sums.Loss()), Accuracy: runfolder.Unmeasured()}
+		for _, score := range t.Scores() {
+			row.SetScore(score, figure(score.Of(sums)))
+		}
+		s.Sites = append(s.Sites, row)
+		if value := headline.Of(sums); math.IsNaN(worst) || headline.Better(worst, value) {
+			worst, s.WorstSite = value, name
+		}
+	}
+}
