@@ -23,6 +23,8 @@ func runs() *dashboard.QueryVariableBuilder {
 	return variable("run", "sort_desc("+by("run", "last_over_time(starling_attempt_start_time_seconds[$__range])")+")")
 }
 
+const otherTasks = "For regression and next-token."
+
 func runBoard() *dashboard.DashboardBuilder {
 	const gossip = "Gossip only."
 	return board("run", runs()).
@@ -31,12 +33,12 @@ func runBoard() *dashboard.DashboardBuilder {
 		WithPanel(word("State", "state", state())).
 		WithPanel(number("Round", "none", by("run", last("round")))).
 		WithPanel(number("Done", "percentunit", by("run", last("round"))+" / "+by("run", last("rounds_planned")))).
-		WithPanel(number("Test accuracy", "percentunit", by("run", last("test_accuracy")))).
+		WithPanel(number("Test "+headlines().String(), "none", headlines().either("run", "test_")).Decimals(4)).
 		WithPanel(number("Samples a second", "short", by("run", last("samples_per_second")))).
-		WithPanel(curves("Accuracy by round", "curve", byRound("train_accuracy", "test_accuracy"))).
+		WithPanel(curves("Score by round", "curve", headlines().byRound())).
 		WithPanel(curves("Loss by round", "curve", byRound("train_loss", "test_loss"))).
 		WithPanel(curves("Consensus error by round", "curve", byRound("consensus_error")).Description(gossip)).
-		WithPanel(bars("Test accuracy by server", "percentunit", "server {{server}}", "sort("+by("server", last("server_test_accuracy"))+")").Max(1).Description(gossip)).
+		WithPanel(bars("Test "+headlines().String()+" by server", "none", "server {{server}}", "sort("+headlines().either("server", "server_test_")+")").Description(gossip)).
 		WithPanel(overTime("Centrality", "none", "server {{server}}", by("server", live("server_centrality"))).Description("For rules that have one, such as dynaweight.")).
 		WithPanel(overTime("Weights given by server $server", "none", "to {{neighbor}}", by("neighbor", live("server_weight", `server="$server"`))).Description(gossip)).
 		WithPanel(bars("Messages sent", "short", "{{type}}", by("type", last("messages_sent_total")))).
@@ -45,7 +47,8 @@ func runBoard() *dashboard.DashboardBuilder {
 		WithPanel(overTime("Samples a second", "short", "samples", by("run", live("samples_per_second")))).
 		WithPanel(overTime("Queue depth", "none", "{{worker}}", by("worker", live("queue_depth")))).
 		WithPanel(alerts()).
-		WithPanel(curves("Measures by round", "name", by("name, round", last("history_measure"))).Span(whole).
+		WithPanel(curves("Other scores by round", "curve", others().byRound()).Span(half).Description(otherTasks)).
+		WithPanel(curves("Measures by round", "name", by("name, round", last("history_measure"))).Span(half).
 			Description("For algorithms that have measures of their own. Click a name in the legend to see it alone."))
 }
 
@@ -57,21 +60,22 @@ func comparisonBoard() *dashboard.DashboardBuilder {
 	compare := func(column string) string { return by("run, round", last("history_"+column)) }
 	described := []string{"name", "algorithm", "topology", "model", "seed"}
 	return board("comparison", runs().Multi(true).IncludeAll(true).AllValue(".*").Current(all)).
-		WithPanel(curves("Test accuracy by round", "run", compare("test_accuracy")).Span(half).Height(12)).
+		WithPanel(curves("Test score by round", "run", headlines().named("run", "run, round", "history_test_")).Span(half).Height(12)).
 		WithPanel(curves("Test loss by round", "run", compare("test_loss")).Span(half).Height(12)).
-		WithPanel(curves("Training accuracy by round", "run", compare("train_accuracy"))).
+		WithPanel(curves("Training score by round", "run", headlines().named("run", "run, round", "history_train_"))).
 		WithPanel(curves("Training loss by round", "run", compare("train_loss"))).
 		WithPanel(curves("Consensus error by round", "run", compare("consensus_error"))).
 		WithPanel(rows("Runs", "run",
 			column{expr: by("run, name, algorithm, topology, model, seed", last("run_info")), labels: described},
 			column{expr: state(), labels: []string{"state"}},
 			column{expr: by("run", last("round")), heading: "round"},
-			column{expr: by("run", last("test_accuracy")), heading: "test accuracy"},
+			column{expr: headlines().either("run", "test_"), heading: "test " + headlines().String()},
 			column{expr: by("run", last("samples_trained_total")), heading: "samples"},
 			column{expr: by("run", last("wall_seconds_total")), heading: "seconds"})).
 		WithPanel(bars("Bytes sent", "decbytes", "{{run}}", "sum by (run) ("+last("sent_bytes_total")+")")).
 		WithPanel(overTime("Sweeps' runs", "none", "{{sweep}}: {{state}}", by("sweep, state", "starling_sweep_runs > 0"))).
-		WithPanel(alerts())
+		WithPanel(alerts()).
+		WithPanel(curves("Other test scores by round", "run", others().named("run", "run, round", "history_test_")).Span(whole).Description(otherTasks))
 }
 
 func clusterBoard() *dashboard.DashboardBuilder {

@@ -37,7 +37,8 @@ func (l *labels) add(to []series, f *family, value float64, more ...string) []se
 type point struct {
 	labels   *labels
 	round    int
-	values   [len(curves)]float64
+	curves   []curve
+	values   []float64
 	measures []measure
 }
 
@@ -47,11 +48,11 @@ type measure struct {
 	value float64
 }
 
-func (p *point) size() int { return len(curves) + len(p.measures) }
+func (p *point) size() int { return len(p.curves) + len(p.measures) }
 
 func (p *point) appendTo(to []series) []series {
 	round := strconv.Itoa(p.round)
-	for i, c := range curves {
+	for i, c := range p.curves {
 		to = p.labels.add(to, c.byRound, p.values[i], round)
 	}
 	for _, m := range p.measures {
@@ -82,7 +83,7 @@ type attempt struct {
 	longestRound float64
 	// now, recent and older are the totals of the last round and of two before it.
 	now, recent, older mark
-	latest             [len(curves)]float64
+	latest             []float64          // on each curve
 	measures           map[string]float64 // the latest of each
 	servers            []runfolder.ServerRow
 	weights            []runfolder.Weight
@@ -95,9 +96,7 @@ func newAttempt(w *watched, began time.Time) *attempt {
 		labels: &labels{w.id, strconv.FormatInt(began.UnixMilli(), 10)}, watched: w,
 		began: began, roundEnded: began, measures: map[string]float64{},
 	}
-	for i := range a.latest {
-		a.latest[i] = math.NaN()
-	}
+	a.latest = slices.Repeat([]float64{math.NaN()}, len(curves[w.task]))
 	return a
 }
 
@@ -109,8 +108,8 @@ func (a *attempt) record(row *runfolder.Round) *point {
 	if a.now.seconds-a.recent.seconds >= rateSeconds {
 		a.older, a.recent = a.recent, a.now
 	}
-	p := &point{labels: a.labels, round: row.Round}
-	for i, c := range curves {
+	p := &point{labels: a.labels, round: row.Round, curves: curves[a.task], values: make([]float64, len(a.latest))}
+	for i, c := range p.curves {
 		if p.values[i] = float64(c.of(row)); !math.IsNaN(p.values[i]) {
 			a.latest[i] = p.values[i]
 		}
@@ -135,11 +134,15 @@ func (a *attempt) recordMeasures(row *runfolder.Round) []measure {
 func (a *attempt) recordServers(row *runfolder.Round) {
 	for i, now := range row.Servers[:min(len(row.Servers), mostServers)] {
 		if i == len(a.servers) {
-			a.servers = append(a.servers, now)
+			a.servers = append(a.servers, runfolder.NewServerRow(now.Server))
 		}
 		kept := &a.servers[i]
 		keepMeasured(&kept.TrainLoss, now.TrainLoss)
-		keepMeasured(&kept.TestAccuracy, now.TestAccuracy)
+		for _, score := range a.task.Scores() {
+			if value := now.Score(runfolder.Test, score); !math.IsNaN(float64(value)) {
+				kept.SetScore(runfolder.Test, score, value)
+			}
+		}
 		keepMeasured(&kept.Centrality, now.Centrality)
 	}
 	a.weights = a.weights[:0]
@@ -177,7 +180,7 @@ func (a *attempt) appendRun(to []series, state string) []series {
 		to = a.add(to, longestRound, a.longestRound)
 		to = a.add(to, sampleRate, (a.now.samples-a.older.samples)/(a.now.seconds-a.older.seconds))
 	}
-	for i, c := range curves {
+	for i, c := range curves[a.task] {
 		to = a.add(to, c.latest, a.latest[i])
 	}
 	for name, value := range a.measures {
@@ -210,7 +213,9 @@ func (a *attempt) appendServers(to []series) []series {
 	for _, s := range a.servers {
 		server := strconv.Itoa(s.Server)
 		to = a.add(to, serverLoss, float64(s.TrainLoss), server)
-		to = a.add(to, serverAccuracy, float64(s.TestAccuracy), server)
+		for _, score := range a.task.Scores() {
+			to = a.add(to, serverScores[score], float64(s.Score(runfolder.Test, score)), server)
+		}
 		to = a.add(to, serverCentrality, float64(s.Centrality), server)
 	}
 	for _, w := range a.weights {

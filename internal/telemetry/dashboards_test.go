@@ -60,8 +60,8 @@ func (p prometheus) checkCurves(t *testing.T, run, dir string) {
 	}
 	want := map[string]float64{}
 	for name, title := range map[string]string{
-		"train_loss": "Training loss", "train_accuracy": "Training accuracy",
-		"test_loss": "Test loss", "test_accuracy": "Test accuracy", "consensus_error": "Consensus error",
+		"train_loss": "Training loss", "train_accuracy": "Training score",
+		"test_loss": "Test loss", "test_accuracy": "Test score", "consensus_error": "Consensus error",
 	} {
 		curve := column(t, filepath.Join(dir, "rounds.csv"), name, "round")
 		same(t, run+": "+title, p.values(t, panelNamed(t, "comparison", title+" by round").Targets[0].Expr, run, "round"), curve)
@@ -119,7 +119,7 @@ func (p prometheus) checkPanels(t *testing.T, board, run string) {
 			t.Errorf("%s: %s gives %v", board, variable.Query, results)
 		}
 	}
-	for _, panel := range slices.DeleteFunc(d.Panels, func(p panel) bool { return p.Title == measuresPanel }) {
+	for _, panel := range slices.DeleteFunc(d.Panels, func(p panel) bool { return p.Title == measuresPanel || strings.HasPrefix(p.Title, "Other ") }) {
 		var columns []string
 		for _, target := range panel.Targets {
 			results := p.ask(t, map[bool]string{true: "query", false: "query_range"}[target.Instant], target.Expr, run)

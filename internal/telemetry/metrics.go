@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 const namespace = "starling"
@@ -59,7 +60,6 @@ var (
 	measureByRound = ofRun("history_measure", "An algorithm's own measure in each round of rounds.csv.", "name", "round")
 
 	serverLoss       = ofRun("server_train_loss", "A server's latest training loss.", "server")
-	serverAccuracy   = ofRun("server_test_accuracy", "A server's latest test accuracy.", "server")
 	serverCentrality = ofRun("server_centrality", "A server's latest centrality.", "server")
 	serverWeight     = ofRun("server_weight", "The share that a server gave to a neighbor's model, or to its own, in the last round.", "server", "neighbor")
 
@@ -89,12 +89,25 @@ func newCurve(column string, of func(*runfolder.Round) runfolder.Figure) curve {
 	}
 }
 
-var curves = [...]curve{
-	newCurve("train_loss", func(r *runfolder.Round) runfolder.Figure { return r.TrainLoss }),
-	newCurve("train_accuracy", func(r *runfolder.Round) runfolder.Figure { return r.TrainAccuracy }),
-	newCurve("test_loss", func(r *runfolder.Round) runfolder.Figure { return r.TestLoss }),
-	newCurve("test_accuracy", func(r *runfolder.Round) runfolder.Figure { return r.TestAccuracy }),
-	newCurve("consensus_error", func(r *runfolder.Round) runfolder.Figure { return r.ConsensusError }),
+// curves lists those of each task, and serverScores has each score's family by server.
+var curves, serverScores = scoreFamilies()
+
+func scoreFamilies() (map[task.Task][]curve, map[task.Score]*family) {
+	byTask, byServer := map[task.Task][]curve{}, map[task.Score]*family{}
+	for _, t := range task.All() {
+		byTask[t] = []curve{
+			newCurve("train_loss", func(r *runfolder.Round) runfolder.Figure { return r.TrainLoss }),
+			newCurve("test_loss", func(r *runfolder.Round) runfolder.Figure { return r.TestLoss }),
+			newCurve("consensus_error", func(r *runfolder.Round) runfolder.Figure { return r.ConsensusError }),
+		}
+		for _, score := range t.Scores() {
+			byServer[score] = ofRun("server_"+runfolder.Test.Column(score), "A server's latest test "+score.Label+".", "server")
+			for _, on := range []runfolder.Split{runfolder.Train, runfolder.Test} {
+				byTask[t] = append(byTask[t], newCurve(on.Column(score), func(r *runfolder.Round) runfolder.Figure { return r.Score(on, score) }))
+			}
+		}
+	}
+	return byTask, byServer
 }
 
 const stateRunning = "running"

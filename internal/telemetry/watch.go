@@ -14,6 +14,7 @@ import (
 	"github.com/starling-fl/starling/internal/job"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // watched is a run, and what outlasts its attempts.
@@ -22,6 +23,7 @@ type watched struct {
 	dir, id string
 	info    []string // the labels of runInfo
 	rounds  int
+	task    task.Task
 
 	serverCount int
 	hosts       []experiment.HostHealth
@@ -48,7 +50,7 @@ func (s *Server) Ended(dir, name string, c *config.Config, status string) {
 }
 
 func (s *Server) watch(dir, name string, c *config.Config) *watched {
-	w := &watched{server: s, dir: dir, id: identify(dir), rounds: c.Rounds, serverCount: c.Servers}
+	w := &watched{server: s, dir: dir, id: identify(dir), rounds: c.Rounds, task: c.Task(), serverCount: c.Servers}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.sweep != nil {
