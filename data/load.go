@@ -33,6 +33,8 @@ var (
 type parts struct {
 	sets  [len(roleNames)]*Set // nil where there is no such split
 	notes []string
+	// isSplit is set by a reader that has taken the shares and the test sites itself.
+	isSplit bool
 	// encode, if set, turns raw samples into features once they are split.
 	encode func() error
 	// features names those of a table.
@@ -63,7 +65,7 @@ func Names() []string {
 	for _, set := range catalog {
 		names = append(names, set.Name)
 	}
-	return append(names, "idx", "csv", "npz", "images")
+	return append(names, "idx", "csv", "npz", "images", "text", "leaf")
 }
 
 // Load reads a source, fetching it first if it is a published set that the
@@ -118,6 +120,7 @@ func (src Source) check() error {
 	}
 	_, known := task.Parse(src.Task)
 	require(known, "data.task: must be classification, regression or next-token, not %q", src.Task)
+	require(src.Length >= 0 && src.Length <= input.MaxSampleSize, "data.length: must be from 1 to %d, not %d", input.MaxSampleSize, src.Length)
 	require(src.Impute == "" || src.Impute == "none" || src.Impute == "median", "data.impute: must be median or none, not %q", src.Impute)
 	for i, split := range []Split{src.Test, src.Validation} {
 		key := roleKeys[test+i]
@@ -125,7 +128,8 @@ func (src Source) check() error {
 		require(split.Share == 0 || split.Path == "", "%s: give a file or a share, not both", key)
 	}
 	if len(src.TestSites) > 0 {
-		require(src.Read == nil && src.Name == "csv" && src.Site != "", "data.test_sites: needs data.site, the CSV column that names each row's owner")
+		ownSites := src.Name == "npz" || src.Name == "text" || src.Name == "leaf"
+		require(src.Read == nil && (ownSites || src.Name == "csv" && src.Site != ""), "data.test_sites: needs data.site, the CSV column that names each row's owner")
 		require(src.Test == Split{}, "data.test_sites: the held-out sites are the test set, so leave data.test out")
 	}
 	if src.Shape != (Shape{}) {
@@ -144,8 +148,13 @@ func read(ctx context.Context, src Source) (*parts, error) {
 	if src.Read != nil {
 		return readCustom(ctx, src)
 	}
-	if src.Name == "csv" {
+	switch src.Name {
+	case "csv":
 		return readCSV(ctx, src)
+	case "text":
+		return readText(ctx, src)
+	case "leaf":
+		return readLEAF(ctx, src)
 	}
 	readPath := map[string]reader{miniName: readMini, "idx": readIDXFolder, "npz": src.readNPZ, "images": readImageFolder}[src.Name]
 	if set := findPublished(src.Name); set != nil {
@@ -199,6 +208,9 @@ func (readPath reader) readSplits(ctx context.Context, src Source) (*parts, erro
 			return nil, fmt.Errorf("%s: %s has several splits, and none is for %s", roleKeys[test+i], path, roleNames[test+i])
 		}
 	}
+	if src.Read == nil { // a Reader's sets must bring one list
+		p.uniteSites()
+	}
 	return p, p.match(src)
 }
 
@@ -247,7 +259,7 @@ func (p *parts) match(src Source) error {
 		if s.width != train.width {
 			return fmt.Errorf("%s: each %s sample has %d targets, but each training sample has %d", where, roleNames[role], s.width, train.width)
 		}
-		if (s.values == nil) != (train.values == nil) {
+		if (s.values == nil) != (train.values == nil) && s.task != task.NextToken {
 			return fmt.Errorf("%s: of the training and %s samples, one has pixels from 0 to 255 and the other does not; save both alike", where, roleNames[role])
 		}
 		if slices.Equal(s.classes, train.classes) {

@@ -2,9 +2,12 @@ package data
 
 import (
 	"archive/zip"
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"os"
@@ -23,10 +26,11 @@ import (
 var (
 	sampleWords = []string{"x", "images", "data", "features"}
 	labelWords  = []string{"y", "labels", "target", "targets"}
+	siteWords   = []string{"site", "sites"}
 	splitWords  = map[string]int{"": training, "train": training, "test": test, "val": validation, "valid": validation, "validation": validation}
 )
 
-type npzPair struct{ samples, labels *zip.File }
+type npzPair struct{ samples, labels, sites *zip.File }
 
 func (src Source) readNPZ(ctx context.Context, path string) (*parts, error) {
 	p, err := src.readArchive(ctx, path)
@@ -46,12 +50,18 @@ func (src Source) readArchive(ctx context.Context, path string) (*parts, error) 
 	}
 	archive, err := zip.OpenReader(path)
 	if err != nil {
+		if isPickle(ctx, path) {
+			return nil, errPickledDict
+		}
 		return nil, fmt.Errorf("is truncated, or is not an archive from numpy.savez (%w)", input.Cause(err))
 	}
 	defer archive.Close()
 	var p parts
 	pairs, err := pairArrays(archive.File, &p)
 	if err != nil {
+		if i := slices.IndexFunc(archive.File, holdsPickle); i >= 0 {
+			return nil, fmt.Errorf("the entry %q %w", archive.File[i].Name, errPickledDict)
+		}
 		return nil, err
 	}
 	pixels := true
@@ -82,6 +92,38 @@ func (src Source) readArchive(ctx context.Context, path string) (*parts, error) 
 	return &p, nil
 }
 
+var errPickledDict = errors.New(`holds a pickled Python object, such as a dict, and those are never loaded; ` +
+	`save each of its arrays under a name of its own, as in np.savez("data.npz", x_train=d["x"], y_train=d["y"])`)
+
+// isPickle reports whether a file is from pickle.dump, or from numpy.save of a dict.
+func isPickle(ctx context.Context, path string) bool {
+	file, err := input.OpenPath(ctx, path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return startsAsPickle(file)
+}
+
+func holdsPickle(file *zip.File) bool {
+	entry, err := file.Open()
+	if err != nil {
+		return false
+	}
+	defer entry.Close()
+	return startsAsPickle(entry)
+}
+
+func startsAsPickle(r io.Reader) bool {
+	const protocolMark = 0x80
+	buffered := bufio.NewReader(r)
+	if start, _ := buffered.Peek(2); len(start) == 2 && start[0] == protocolMark && start[1] <= 5 {
+		return true
+	}
+	_, err := npy.Read(buffered, 0) // which then reads only the header
+	return errors.Is(err, npy.ErrPickled)
+}
+
 func pairArrays(files []*zip.File, p *parts) (pairs [len(roleNames)]npzPair, err error) {
 	var unused []string
 	for _, file := range files {
@@ -105,8 +147,8 @@ func pairArrays(files []*zip.File, p *parts) (pairs [len(roleNames)]npzPair, err
 		if pair.samples != nil && pair.labels == nil {
 			return pairs, fmt.Errorf("the entry %q has no array of labels beside it", pair.samples.Name)
 		}
-		if pair.samples == nil && pair.labels != nil {
-			return pairs, fmt.Errorf("the entry %q has no array of samples beside it", pair.labels.Name)
+		if other := cmp.Or(pair.labels, pair.sites); pair.samples == nil && other != nil {
+			return pairs, fmt.Errorf("the entry %q has no array of samples beside it", other.Name)
 		}
 	}
 	p.noteNames("arrays that are not used: %s", unused)
@@ -121,6 +163,8 @@ func slotFor(pairs *[len(roleNames)]npzPair, name string) **zip.File {
 			return &pairs[role].samples
 		case ok && slices.Contains(labelWords, words[0]):
 			return &pairs[role].labels
+		case ok && slices.Contains(siteWords, words[0]):
+			return &pairs[role].sites
 		}
 	}
 	return nil
@@ -152,7 +196,25 @@ func (pair npzPair) read(ctx context.Context, t task.Task, archiveSize int64, p 
 	if samples.WasChannelsFirst {
 		p.note("%s is read as channels first, so its images are %v", pair.samples.Name, s.shape)
 	}
+	if pair.sites != nil {
+		if err := s.readSites(ctx, pair.sites); err != nil {
+			return nil, fmt.Errorf("entry %s: %w", pair.sites.Name, err)
+		}
+	}
 	return &s, nil
+}
+
+func (s *Set) readSites(ctx context.Context, file *zip.File) error {
+	entry, err := file.Open()
+	if err != nil {
+		return input.Cause(err)
+	}
+	defer entry.Close()
+	err = npy.ReadNames(input.Until(ctx, entry), s.Len(), func(name string) { s.appendSite(name, 1) })
+	if errors.Is(err, npy.ErrPickled) { // as a column of pandas is
+		return fmt.Errorf("%w; save it with astype(str)", npy.ErrPickled)
+	}
+	return err
 }
 
 func readEntry(ctx context.Context, file *zip.File, archiveSize int64) (npy.Array, error) {

@@ -31,6 +31,8 @@ func (p *parts) prepare(src Source) error {
 		p.note("some values are far from 0, which makes training unstable; data.normalize: true would scale them")
 	case train.pixels != nil && !slices.ContainsFunc(train.pixels, func(pixel byte) bool { return pixel > 16 }):
 		p.note("no pixel is above 16 of 255, which makes training slow; data.normalize: true would scale them")
+	case train.pixels != nil && train.shape.isRow() && src.Name == "npz" && !slices.Contains(train.pixels, math.MaxUint8):
+		p.note("rows of uint8 are read as pixels, and divided by 255; if they are ids, set data.task: next-token, or choose a model that takes ids, such as lstm")
 	}
 	return nil
 }

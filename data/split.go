@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/starling-fl/starling/data/internal/input"
-	"github.com/starling-fl/starling/internal/phrase"
 )
 
 const defaultTestShare = 0.2
@@ -17,6 +16,12 @@ const defaultTestShare = 0.2
 // split takes the test set, then the validation set, out of the training
 // samples, where no file provides them. It reports whether it drew from rng.
 func (p *parts) split(src Source, rng *rand.Rand) (seeded bool, err error) {
+	if p.isSplit {
+		return false, nil
+	}
+	if len(src.TestSites) > 0 && p.sets[test] != nil {
+		p.note("data.test_sites are the test set, so the set's own test split is unused")
+	}
 	if len(src.TestSites) > 0 {
 		if err := p.holdOutSites(src.TestSites); err != nil {
 			return false, err
@@ -94,10 +99,7 @@ func (p *parts) holdOutSites(names []string) error {
 	held := make([]bool, train.Len())
 	var problems []error
 	for _, name := range names {
-		site := slices.Index(train.siteNames, name)
-		if site < 0 {
-			site = slices.IndexFunc(train.siteNames, func(s string) bool { return phrase.Fold(s) == phrase.Fold(name) })
-		}
+		site := findSite(train.siteNames, name)
 		if site < 0 || len(samples[site]) == 0 {
 			problems = append(problems, fmt.Errorf("data.test_sites: no row of data.path has the site %q; the sites are %s", name, input.List(train.siteNames)))
 			continue

@@ -158,7 +158,11 @@ func (s *Set) topID() (int, error) {
 // vocabulary runs to the largest of them.
 func (p *parts) takeIDs(src Source) error {
 	required := src.task() == task.NextToken
-	if !required && !src.IDs && p.sets[training].vocabulary == 0 {
+	if required && p.encode != nil { // each column would number its own tokens
+		return fmt.Errorf("data.task: next-token reads text, leaf or npz, and not tables such as %s", src.Name)
+	}
+	asNumbers := src.Normalize || src.Shape != (Shape{})
+	if !required && p.sets[training].vocabulary == 0 && (!src.IDs || asNumbers) {
 		return nil
 	}
 	vocabulary := 2
@@ -177,7 +181,7 @@ func (p *parts) takeIDs(src Source) error {
 	for _, s := range p.each {
 		s.vocabulary = vocabulary
 	}
-	if src.Normalize || src.Shape != (Shape{}) {
+	if asNumbers {
 		return errors.New("data: the samples are ids, so data.normalize and data.shape must be left out")
 	}
 	return nil

@@ -67,6 +67,9 @@ func Read(r io.Reader, most int64) (Array, error) {
 	if err != nil {
 		return Array{}, err
 	}
+	if h.isText() {
+		return Array{}, fmt.Errorf("has the type <%s, which is text; save it as integers or floats", h.dtype)
+	}
 	count, width := 1.0, int(h.dtype[1]-'0')
 	for _, dim := range h.dims {
 		count *= float64(dim)
@@ -123,8 +126,8 @@ func parseHeader(text string) (header, error) {
 	case dtype == nil || fortran == nil || shape == nil:
 		return header{}, fmt.Errorf("is not a plain array of numbers: its header is %.80q", strings.TrimSpace(text))
 	case dtype[2][0] == 'O':
-		return header{}, errors.New("holds pickled Python objects, which are never loaded; save it as numbers of one shape, with np.stack or astype")
-	case decoders[dtype[2]] == nil:
+		return header{}, fmt.Errorf("%w; save it as numbers of one shape, with np.stack or astype", ErrPickled)
+	case decoders[dtype[2]] == nil && !(header{dtype: dtype[2]}).isText():
 		return header{}, fmt.Errorf("has the type %s; save it as integers or floats", dtype[1]+dtype[2])
 	}
 	h := header{dtype: dtype[2], order: binary.LittleEndian, fortran: fortran[1] == "True"}
