@@ -1,4 +1,4 @@
-// Package data loads labelled samples and deals them out to servers.
+// Package data loads samples, with what to predict of each, and deals them out to servers.
 //
 // [Load] turns a [Source] into a [Dataset] of immutable [Set] values, which
 // any number of goroutines may share. A [Partition] then gives each server

@@ -44,7 +44,9 @@ func (s *Set) header() header {
 func (s *Set) encode(w io.Writer, h header) {
 	_ = json.NewEncoder(w).Encode(h)
 	_ = binary.Write(w, binary.LittleEndian, s.labels)
-	_ = binary.Write(w, binary.LittleEndian, s.targets)
+	for some := range slices.Chunk(s.targets, 1<<16) { // Write copies what it is given
+		_ = binary.Write(w, binary.LittleEndian, some)
+	}
 	_ = binary.Write(w, binary.LittleEndian, s.sites)
 	size := s.shape.Size()
 	var sample []byte

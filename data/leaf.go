@@ -242,10 +242,13 @@ func (r *leafReader) numberCharacters() error {
 // join makes one set of a split's users, in the order of their names, so that
 // how they were dealt to files does not matter.
 func (r *leafReader) join(users []leaf.User, classes []string) (s *Set, err error) {
+	const mostChannels = 4
 	slices.SortStableFunc(users, func(a, b leaf.User) int { return table.CompareNames(a.Name, b.Name) })
 	s = &Set{shape: Shape{1, 1, r.Length}, vocabulary: len(r.tokens)}
 	if dims := r.first.X.Dims; len(dims) == 1 {
 		s.shape = Shape{1, 1, 1}
+	} else if len(dims) == 4 && dims[1] <= mostChannels && dims[3] > mostChannels {
+		return nil, fmt.Errorf("each x is %s, which looks channels first; save it as height x width x channels", form(r.first.X))
 	} else if dims != nil {
 		if s.shape, err = shapeOf(dims); err != nil {
 			return nil, fmt.Errorf("x %w", err)

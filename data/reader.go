@@ -9,9 +9,10 @@ import (
 	"github.com/starling-fl/starling/internal/phrase"
 )
 
-// A Reader reads a format of your own, with [NewImages] or [NewTable]. It is
-// called for the source's Path, and for a test or validation path that differs
-// from it; of those, it takes the set with that role, or else the only one.
+// A Reader reads a format of your own, with [NewImages], [NewTable],
+// [NewRegression] or [NewTokens]. It is called for the source's Path, and for a
+// test or validation path that differs from it; of those, it takes the set with
+// that role, or else the only one.
 // Loading does not change the sets, so a Reader may return them again.
 type Reader func(ctx context.Context, path string) (Splits, error)
 

@@ -150,13 +150,13 @@ func TestTextWindowsNeverCrossASplit(t *testing.T) {
 func TestAFolderOfTextsHasASiteForEachFile(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string][]byte{
-		"b.TXT": []byte("\ufeffab\r\ncdefgh"), "a.txt.gz": gzipped([]byte("xyz")), "short.txt": []byte("x"), "README.md": []byte("!"), ".DS_Store": {0},
+		"b.TXT": []byte("\ufeffab\r\ncdefgh"), "a.txt.gz": gzipped([]byte("xye\u0301")), "short.txt": []byte("x"), "README.md": []byte("!"), ".DS_Store": {0},
 	} {
 		write(t, dir, name, text)
 	}
 	src := data.Source{Name: "text", Path: dir, Length: 2}
 	d := load(t, src)
-	wantEqual(t, []string{spell(d, features(d.Train)), spell(d, targets(d.Train)), spell(d, features(d.Test))}, []string{"xyab\nc", "yzb\ncd", "ef"})
+	wantEqual(t, []string{spell(d, features(d.Train)), spell(d, targets(d.Train)), spell(d, features(d.Test))}, []string{"xyab\nc", "yéb\ncd", "ef"})
 	wantEqual(t, slices.Concat(sites(d.Train), sites(d.Test)), []string{"a", "b", "b", "b"})
 	wantNote(t, d, `"short"`)
 	wantNote(t, d, "README.md")

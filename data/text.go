@@ -10,11 +10,11 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/internal/task"
@@ -22,7 +22,7 @@ import (
 
 const (
 	defaultLength = 80
-	// maxText bounds all of a source's text, which takes up to 9 bytes a character to load.
+	// maxText bounds all of a source's text.
 	maxText = 1 << 30
 )
 
@@ -146,7 +146,7 @@ func readCharacters(ctx context.Context, path string, room int64) (string, error
 			return "", fmt.Errorf("line %d is not UTF-8 text; save the file as plain text in UTF-8", number)
 		}
 	}
-	return string(text), nil
+	return norm.NFC.String(string(text)), nil
 }
 
 // holdOut makes the texts of data.test_sites the test set.
@@ -197,17 +197,14 @@ func (r *textReader) cut() error {
 	var sets [len(roleNames)]Set
 	var short []string
 	for _, d := range r.documents {
-		text := []rune(d.text)
-		counts := r.windowCounts(d, len(text))
+		text, counts := d.text, r.windowCounts(d, utf8.RuneCountInString(d.text))
 		if counts[d.role] == 0 {
 			short = append(short, d.site)
 		}
 		for _, role := range []int{training, validation, test} {
-			if end := counts[role] * r.Length; end > 0 {
-				s := &sets[role]
-				letters.appendSamples(s, text[:end])
-				s.targets, text = letters.appendIDs(s.targets, text[1:end+1]), text[end+1:]
-				s.appendSite(d.site, counts[role])
+			if counts[role] > 0 {
+				text = letters.appendWindows(&sets[role], text, counts[role]*r.Length)
+				sets[role].appendSite(d.site, counts[role])
 			}
 		}
 	}
@@ -235,62 +232,4 @@ func (r *textReader) finishSets(sets *[len(roleNames)]Set) (err error) {
 	}
 	r.uniteSites()
 	return nil
-}
-
-// An alphabet gives characters their ids, in the order of Unicode.
-type alphabet struct {
-	ids   []int32 // by character; until number, 1 for those that occur
-	count int
-}
-
-// padding stands before a text that is too short. It is no character of any text.
-const padding = -1
-
-func (a *alphabet) add(text string) {
-	for _, c := range text {
-		if grow := int(c) + 1 - len(a.ids); grow > 0 {
-			a.ids = append(a.ids, make([]int32, grow)...)
-		}
-		a.ids[c] = 1
-	}
-}
-
-// number settles the ids, and returns the character of each. If padded, the id 0 is for padding.
-func (a *alphabet) number(padded bool) (tokens []string) {
-	if padded {
-		tokens = []string{""}
-	}
-	for c, occurs := range a.ids {
-		if occurs == 1 {
-			a.ids[c], tokens = int32(len(tokens)), append(tokens, string(rune(c)))
-		}
-	}
-	a.count = len(tokens)
-	return tokens
-}
-
-func (a *alphabet) id(c rune) int32 {
-	if c == padding {
-		return 0
-	}
-	return a.ids[c]
-}
-
-func (a *alphabet) appendIDs(to []float32, text []rune) []float32 {
-	to = slices.Grow(to, len(text))
-	for _, c := range text {
-		to = append(to, float32(a.id(c)))
-	}
-	return to
-}
-
-// appendSamples stores ids in bytes, if they fit.
-func (a *alphabet) appendSamples(s *Set, text []rune) {
-	if a.count > math.MaxUint8+1 {
-		s.values = a.appendIDs(s.values, text)
-		return
-	}
-	for _, c := range text {
-		s.pixels = append(s.pixels, byte(a.id(c)))
-	}
 }

@@ -52,7 +52,7 @@ func readColumn(raw []byte) (c Column, err error) {
 // readTweets reads Sent140's rows: an id, a date, a query, a user, the text, and maybe a split.
 func readTweets(raw []byte) (c Column, err error) {
 	const text = 4
-	other := errors.New("must hold numbers, or one string for each sample; for lists of words, as in Reddit, save their ids")
+	other := errors.New("must hold only numbers, none in quotes, or one string for each sample; for lists of words, as in Reddit, save their ids")
 	var rows [][]string
 	if json.Unmarshal(raw, &rows) != nil {
 		return c, other

@@ -41,7 +41,7 @@ type file struct {
 	visit func(User) error
 
 	users   []json.RawMessage
-	claimed []int
+	claimed []json.Number
 	counts  map[string]int // nil until user_data
 }
 
@@ -135,11 +135,14 @@ func (f *file) checkLists() error {
 	for i, user := range f.users {
 		name := string(bytes.TrimSpace(user)) // Python writes a number as a key in quotes, and in a list without
 		_ = json.Unmarshal(user, &name)
-		switch count, known := f.counts[name]; {
-		case !known:
+		count, known := f.counts[name]
+		if !known {
 			return fmt.Errorf("users lists %.60q twice, or user_data lacks it", name)
-		case i < len(f.claimed) && f.claimed[i] != count:
-			return fmt.Errorf("num_samples gives the user %.60q %d samples, and user_data has %d", name, f.claimed[i], count)
+		}
+		if i < len(f.claimed) {
+			if claimed, err := f.claimed[i].Float64(); err != nil || claimed != float64(count) {
+				return fmt.Errorf("num_samples gives the user %.60q %.20q samples, and user_data has %d", name, f.claimed[i], count)
+			}
 		}
 		delete(f.counts, name)
 	}
