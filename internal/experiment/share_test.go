@@ -8,6 +8,7 @@ import (
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/cluster"
 	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/task"
 	"github.com/starling-fl/starling/internal/wire"
 	"github.com/starling-fl/starling/topology"
 )
@@ -76,5 +77,16 @@ func TestPredictionsMustFitTheTestSet(t *testing.T) {
 		if newDetail(k.Test, 1).take(&wire.Model{Parts: []*wire.Scores{{Predictions: predictions}}}) == nil {
 			t.Errorf("%v pass for 6 samples of 6 classes", predictions)
 		}
+	}
+}
+
+// Details that stayed with every model would take memory for servers times sites.
+func TestAModelsDetailsAreDroppedOnceSummed(t *testing.T) {
+	k, _ := firstShare(t)
+	part := &wire.Scores{Predictions: indices(0, 6), Sites: map[int32]*wire.Score{1: {Samples: 6}}}
+	d := newDetail(k.Test, 1)
+	d.sites = make([]task.Sums, 2)
+	if err := d.take(&wire.Model{Parts: []*wire.Scores{part}}); err != nil || d.sites[1].Samples != 6 || part.Predictions != nil || part.Sites != nil {
+		t.Errorf("the error is %v, the sums %v, and the model keeps %v", err, d.sites, part)
 	}
 }

@@ -2,6 +2,7 @@ package telemetry_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -131,7 +132,7 @@ func TestPrometheus(t *testing.T) {
 	t.Parallel()
 	scenarios := map[string]func(*testing.T, prometheus, string){
 		"fast": scrapeFastRounds, "resumed": scrapeAResumedRun, "sweep": scrapeASweep, "cluster": scrapeACluster,
-		"measures": scrapeMeasures,
+		"measures": scrapeMeasures, "regression": scrapeARegression,
 	}
 	addresses := freeAddresses(t, len(scenarios)+1)
 	p := startPrometheus(t, addresses[0], addresses[1:])
@@ -167,6 +168,47 @@ func scrapeMeasures(t *testing.T, p prometheus, address string) {
 		map[string]float64{"drift 1": -0.1, "drift 2": 0, "step_size 1": 1e-9, "step_size 2": 2, "step_size 3": 1.0 / 3})
 	if fault := panel.misfit(target, p.ask(t, "query", target.Expr, id)); fault != "" {
 		t.Error(fault)
+	}
+}
+
+func scrapeARegression(t *testing.T, p prometheus, address string) {
+	dir := workspace(t, "")
+	arrays, err := filepath.Abs("../../data/testdata/npz/fraction-labels.npz")
+	must(t, err)
+	write(t, filepath.Join(dir, "line.yaml"), "rounds: 3\nservers: 2\nalgorithm: held\ntopology: line\ndata: {name: npz, task: regression, path: '"+arrays+"'}\n")
+	run := sim(t, dir, 2, "-c line.yaml -o regression --set metrics.listen="+address)
+	p.await(t, `starling_round{instance=%q} == 1`, address)
+	run.finish(t, 0)
+	id := p.awaitEnd(t, "regression", "done")
+	// curves gives columns of rounds.csv under the names that a panel should give them.
+	curves := func(names map[string]string) map[string]float64 {
+		want := map[string]float64{}
+		for name, shown := range names {
+			for round, value := range column(t, filepath.Join(dir, "regression", "rounds.csv"), name, "round") {
+				want[cmp.Or(shown, name)+" "+round] = value
+			}
+		}
+		return want
+	}
+	servers := column(t, filepath.Join(dir, "regression", "servers.csv"), "test_rmse", "round", "server")
+	for _, c := range []struct {
+		board, title string
+		labels       []string
+		want         map[string]float64
+	}{
+		{"run", "Test accuracy or RMSE", nil, map[string]float64{"": curves(map[string]string{"test_rmse": ""})["test_rmse 3"]}},
+		{"run", "Test accuracy or RMSE by server", []string{"server"}, map[string]float64{"0": servers["3 0"], "1": servers["3 1"]}},
+		{"run", "Score by round", []string{"curve", "round"}, curves(map[string]string{"train_rmse": "", "test_rmse": ""})},
+		{"run", "Other scores by round", []string{"curve", "round"}, curves(map[string]string{"train_mae": "", "test_mae": "", "train_r2": "", "test_r2": ""})},
+		{"comparison", "Test score by round", []string{"run", "round"}, curves(map[string]string{"test_rmse": id + " (RMSE)"})},
+		{"comparison", "Other test scores by round", []string{"run", "round"}, curves(map[string]string{"test_mae": id + " (MAE)", "test_r2": id + " (R²)"})},
+	} {
+		panel := panelNamed(t, c.board, c.title)
+		target := panel.Targets[0]
+		same(t, c.title, p.values(t, target.Expr, id, c.labels...), c.want)
+		if fault := panel.misfit(target, p.ask(t, "query", target.Expr, id)); fault != "" {
+			t.Errorf("%s: %s", c.title, fault)
+		}
 	}
 }
 
