@@ -14,7 +14,7 @@ type Train struct {
 	Shuffle          bool     `later:"true" default:"true" doc:"Takes each epoch in a new order."`
 	ResetOptimizer   bool     `doc:"Starts the optimizer's state afresh each round."`
 	Schedule         Schedule `doc:"How the rate moves by round."`
-	Loss             string   `later:"true" default:"cross-entropy" builtin:"cross-entropy" doc:"What training descends. Reported losses are always cross-entropy."`
+	Loss             string   `later:"true" default:"cross-entropy" builtin:"cross-entropy" doc:"What training descends. Regression descends the mean squared error in place of the default, and reported losses are always the task's own."`
 	OptimizerOptions Options  `when:"train.optimizer=custom" doc:"Settings of your own optimizer."`
 	LossOptions      Options  `when:"train.loss=custom" doc:"Settings of your own loss."`
 }
