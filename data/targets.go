@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
+	"github.com/starling-fl/starling/internal/phrase"
 	"github.com/starling-fl/starling/internal/task"
 )
 
@@ -220,6 +222,27 @@ func (p *parts) checkTask(src Source) error {
 			return fmt.Errorf("data.task: is %s, but the %s samples of %s are for %s; docs/tasks.md lists the formats of each task", src.task(), roleNames[role], origin, s.task)
 		}
 	}
+	return p.checkContinuous(src)
+}
+
+// checkContinuous refuses a table's label that is a measurement. A few fractions
+// that repeat, such as half stars, may be meant as classes.
+func (p *parts) checkContinuous(src Source) error {
+	const fewValues = 20
+	train, label := p.sets[training], cmp.Or(src.Label, "label")
+	fraction := slices.IndexFunc(train.classes, func(name string) bool {
+		value, err := strconv.ParseFloat(name, 64)
+		return err == nil && math.Abs(math.Mod(value, 1)) > 0
+	})
+	declared := slices.ContainsFunc(src.Categorical, func(name string) bool { return phrase.Fold(name) == phrase.Fold(label) })
+	if p.encode == nil || fraction < 0 || declared {
+		return nil
+	}
+	found := fmt.Sprintf("the label has %d values, such as %s", len(train.classes), train.classes[fraction])
+	if len(train.classes) > fewValues || 2*len(train.classes) > train.Len() {
+		return fmt.Errorf("data.task: %s, so it looks continuous; set data.task: regression, or list the column in data.categorical if they are classes", found)
+	}
+	p.note("%s, which are read as classes; data.task: regression would predict it as a number", found)
 	return nil
 }
 

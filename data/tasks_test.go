@@ -223,3 +223,21 @@ func TestBadLEAF(t *testing.T) {
 		wantRefusal(t, leafSource(t, "", users), "data.path", want)
 	}
 }
+
+func TestAContinuousLabelInATableNamesTheTask(t *testing.T) {
+	table := func(rows, values int) data.Source {
+		text := "x,label\n"
+		for i := range rows {
+			text += fmt.Sprintf("%d,%d.5\n", i%7, i%values)
+		}
+		return data.Source{Name: "csv", Path: write(t, t.TempDir(), "a.csv", []byte(text))}
+	}
+	wantRefusal(t, table(15, 15), "data.task: regression")
+	wantNote(t, load(t, table(40, 4)), "data.task: regression")
+	src := table(300, 30)
+	wantRefusal(t, src, "data.task: regression")
+	src.Categorical = []string{"Label"}
+	if classes := load(t, src).Train.Classes(); len(classes) != 30 {
+		t.Errorf("a declared label has the classes %v", classes)
+	}
+}
