@@ -10,10 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gomlx/gomlx/pkg/core/graph"
+
 	"github.com/starling-fl/starling/algorithms"
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/task"
+	"github.com/starling-fl/starling/models"
 )
 
 // leafOf writes the same users as a training and a test split, and names them for a task.
@@ -135,5 +138,37 @@ func TestEveryServerCountsForEverySite(t *testing.T) {
 	}
 	if matrix[0][0]+matrix[0][1]+matrix[1][0]+matrix[1][1] != sites*sites*each || !(math.Abs(loss-float64(s.TestLoss)) < 1e-6) {
 		t.Errorf("the matrix is %v; the sites' mean loss is %v, and the test loss %v", matrix, loss, s.TestLoss)
+	}
+}
+
+// In "aab" over and over, an a leaves a choice of two and a b leaves none.
+func TestABigramModelReachesTheTextsPerplexity(t *testing.T) {
+	registry := experiment.NewRegistry()
+	registry.AddModel("bigram", func(experiment.Settings) (models.Network, error) {
+		return func(b *models.Builder, x *graph.Node) *graph.Node { // with two ids, a line tells them apart
+			return b.Dense("next", graph.Reshape(x, -1, b.Spec().Positions, 1), b.Classes())
+		}, nil
+	})
+	dir := t.TempDir()
+	for _, site := range []string{"first", "second"} {
+		if err := os.WriteFile(filepath.Join(dir, site+".txt"), []byte(strings.Repeat("aab", 21)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	plan, err := prepare("", registry, "data={name: text, path: '"+dir+"', length: 6}", "model.name=bigram", "servers=2", "partition=site",
+		"algorithm=fedavg", "rounds=20", "train={optimizer: sgd, learning_rate: 3, local_epochs: 20}", "eval.target=1.6")
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := mustRun(t, plan, experiment.RunOptions{})
+	s, want := run.Summary, math.Pow(2, 2.0/3)
+	for _, got := range []runfolder.Figure{s.Score(runfolder.Test, task.Perplexity), s.Sites[1].Score(task.Perplexity)} {
+		if !(math.Abs(float64(got)/want-1) < 2e-3) {
+			t.Errorf("the perplexity is %v, want %v", got, want)
+		}
+	}
+	vocabulary, _ := os.ReadFile(filepath.Join(run.Dir, runfolder.VocabularyFile))
+	if s.TestAccuracy != 2.0/3 || s.SamplesTrained != 2*8*20*20 || !s.Target.Reached || strings.Join(strings.Fields(string(vocabulary)), "") != `["a","b"]` {
+		t.Errorf("the vocabulary is %s, and the summary %+v", vocabulary, s)
 	}
 }
