@@ -74,7 +74,7 @@ func (g *Graph) exactDiameter() int {
 // Gaps are found from the Laplacian L = I − W, with W the Metropolis matrix,
 // since a tiny gap would lose its digits next to 1.
 
-func (g *Graph) weight(i, j int) float64 {
+func (g *Graph) metropolis(i, j int) float64 {
 	return 1 / float64(1+max(len(g.Neighbors(i)), len(g.Neighbors(j))))
 }
 
@@ -82,8 +82,8 @@ func (g *Graph) exactGap() float64 {
 	laplacian := mat.NewSymDense(g.Len(), nil)
 	for i := range g.Len() {
 		for _, j := range g.Neighbors(i) {
-			laplacian.SetSym(i, j, -g.weight(i, j))
-			laplacian.SetSym(i, i, laplacian.At(i, i)+g.weight(i, j))
+			laplacian.SetSym(i, j, -g.metropolis(i, j))
+			laplacian.SetSym(i, i, laplacian.At(i, i)+g.metropolis(i, j))
 		}
 	}
 	return gapOf(laplacian, 1)
@@ -137,7 +137,7 @@ func (g *Graph) lanczosGap(v []float64, steps int) float64 {
 		for i := range v {
 			sum := -beta * previous[i]
 			for _, j := range g.Neighbors(i) {
-				sum += g.weight(i, j) * (v[i] - v[j])
+				sum += g.metropolis(i, j) * (v[i] - v[j])
 			}
 			next[i] = sum
 		}

@@ -16,7 +16,7 @@ import (
 
 func saved(t testing.TB, content string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "graph")
+	path := filepath.Join(t.TempDir(), "net.edges")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}

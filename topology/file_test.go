@@ -2,7 +2,6 @@ package topology
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,11 +45,7 @@ var kites = map[string]string{
 
 func readString(t *testing.T, text string) (*Graph, error) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "net.edges")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return ReadFile(path)
+	return ReadFile(saved(t, text))
 }
 
 func TestEveryFormGivesTheSameGraph(t *testing.T) {
@@ -83,30 +78,28 @@ func TestLabels(t *testing.T) {
 }
 
 var badFiles = map[string]string{
-	"":                                    "no edges",
-	"#REF!,1\n0,2\n1,2\n":                 "line 1 holds a spreadsheet's error",
-	"ID,left,right\n0,0,1\n1,0,2\n":       "line 1: cannot tell which columns",
-	"[[0,1],[1,2],[2,0]]":                 "line 1: this looks like a list",
-	"[[0, 1],\n [1, 2]]":                  "line 1: this looks like a list",
-	"0,1,1,2,2,0":                         "line 1: this looks like a list",
-	"4 3\n0 1\n1 2\n2 3\n":                "line 1 could be an edge, or the counts",
-	"0;1\n1,2\n2,3\n":                     "line 1: an edge needs two labels",
-	"a b\nb,c\nc,a\n":                     "line 1: an edge needs two labels",
-	"source,target\n":                     "no edges",
-	"0 1\n1 2\n3 4\n":                     `2 pieces, which could never agree: no path joins "0" to "3"; add edges`,
-	"left right\na b\nb c\n":              "if line 1 is a title or header",
-	"5\n0 1\n1 2\n":                       "line 1 says that there are 5 servers, but the edges name 3",
-	"0 1\n\n2\n1 2\n":                     "line 3: an edge needs two labels",
-	"0,1\n1,\n1,2\n":                      "line 2: an edge needs two labels",
-	"0 1 2 3\n1 2\n2 3\n":                 "adjacency lists are not read",
-	"0,1,0\n1,0,1\n0,1,0\n":               "adjacency matrix",
-	",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n": "adjacency matrix",
-	"New York Boston\nBoston Lyon\n":      "line 1: more than two labels",
-	"Graph 1\n0 1\n1 2\n":                 `line 1: "Graph" is the only label`,
-	"0 1\n1 2\n2 O\n":                     `line 3: "O" is the only label`,
-	"Oslo Bern\nbern Rome\n":              `line 2: "bern" differs only in letter case from "Bern" on line 1`,
-	"a,b\n\"b,c\n":                        "line 2: a quotation mark",
-	"a b\nb Z\xfcrich\n":                  "line 2 is not UTF-8",
+	"":                               "no edges",
+	"#REF!,1\n0,2\n1,2\n":            "line 1 holds a spreadsheet's error",
+	"ID,left,right\n0,0,1\n1,0,2\n":  "line 1: cannot tell which columns",
+	"[[0,1],[1,2],[2,0]]":            "line 1: this looks like a list",
+	"[[0, 1],\n [1, 2]]":             "line 1: this looks like a list",
+	"0,1,1,2,2,0":                    "line 1: this looks like a list",
+	"4 3\n0 1\n1 2\n2 3\n":           "line 1 could be an edge, or the counts",
+	"0;1\n1,2\n2,3\n":                "line 1: an edge needs two labels",
+	"a b\nb,c\nc,a\n":                "line 1: an edge needs two labels",
+	"source,target\n":                "no edges",
+	"0 1\n1 2\n3 4\n":                `2 pieces, which could never agree: no path joins "0" to "3"; add edges`,
+	"left right\na b\nb c\n":         "if line 1 is a title or header",
+	"5\n0 1\n1 2\n":                  "line 1 says that there are 5 servers, but the edges name 3",
+	"0 1\n\n2\n1 2\n":                "line 3: an edge needs two labels",
+	"0,1\n1,\n1,2\n":                 "line 2: an edge needs two labels",
+	"0 1 2 3\n1 2\n2 3\n":            "line 2 has 2 fields, but line 1 has 4",
+	"New York Boston\nBoston Lyon\n": "line 1: more than two labels",
+	"Graph 1\n0 1\n1 2\n":            `line 1: "Graph" is the only label`,
+	"0 1\n1 2\n2 O\n":                `line 3: "O" is the only label`,
+	"Oslo Bern\nbern Rome\n":         `line 2: "bern" differs only in letter case from "Bern" on line 1`,
+	"a,b\n\"b,c\n":                   "line 2: a quotation mark",
+	"a b\nb Z\xfcrich\n":             "line 2 is not UTF-8",
 }
 
 func TestBadFilesNameTheCause(t *testing.T) {
@@ -117,7 +110,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	}
 	_, err := ReadFile(filepath.Join(t.TempDir(), "absent.edges"))
 	wantError(t, err, "absent.edges")
-	_, err = parse("0"+strings.Repeat(",", maxFields)+"1", false)
+	_, err = parse("0" + strings.Repeat(",", maxFields) + "1")
 	wantError(t, err, "past the limit")
 }
 
@@ -125,11 +118,15 @@ func FuzzParse(f *testing.F) {
 	for _, text := range kites {
 		f.Add(text)
 	}
+	for _, text := range otherKites {
+		f.Add(text)
+	}
 	for text := range badFiles {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		g, err := parse(text, false)
+		_, _ = reading{directed: len(text)%2 == 0, mixing: true}.parse([]byte(text), "graph") // which must not panic
+		g, err := parse(text)
 		if err != nil {
 			return
 		}
@@ -140,19 +137,4 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-func BenchmarkParse(b *testing.B) {
-	for _, servers := range []int{10_000, 100_000} {
-		var text strings.Builder
-		for _, edge := range generate(b, Exponential, servers, 1).Edges() {
-			fmt.Fprintln(&text, edge[0], edge[1], "{}")
-		}
-		b.Run(fmt.Sprint(servers), func(b *testing.B) {
-			b.SetBytes(int64(text.Len()))
-			for b.Loop() {
-				if _, err := parse(text.String(), false); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}
+func parse(text string) (*Graph, error) { return reading{}.parse([]byte(text), "graph") }

@@ -22,7 +22,8 @@ const (
 type Graph struct {
 	neighbors, listeners adjacency
 	directed             bool
-	labels               []string
+	labels, notes        []string
+	weights              []float64 // see Weights
 }
 
 // New returns the undirected graph with the given edges, which need not connect
@@ -74,6 +75,9 @@ func (g *Graph) Directed() bool { return g.directed }
 
 // Labels returns each server's name in the file that the graph came from, or nil.
 func (g *Graph) Labels() []string { return g.labels }
+
+// Notes says, a line each, how the graph's file was read and what was left out.
+func (g *Graph) Notes() []string { return g.notes }
 
 // Edges returns each edge once, in ascending order: the lower server first or,
 // in a directed graph, the sender.

@@ -16,7 +16,9 @@ const maxPreamble = 20
 type layout struct {
 	edges   []row
 	columns [2]int // those of an edge's two ends
-	width   int    // the header's count of columns; 0 without a header
+	header  row    // if there is one
+	named   bool   // whether the header says which columns are the ends
+	indexed bool   // whether a column of row names was set aside
 	count   row    // a line that states the number of servers, if there is one
 }
 
@@ -34,14 +36,18 @@ func findLayout(rows []row) (layout, error) {
 	l := layout{columns: [2]int{0, 1}}
 	start := 0
 	if header, columns, found := findNamedHeader(rows); found {
-		start, l.columns, l.width = header+1, columns, len(rows[header].fields)
+		start, l.columns, l.header, l.named = header+1, columns, rows[header], true
+	} else if header := slices.IndexFunc(rows[:min(len(rows), maxPreamble+1)], hasEmptyCorner); header >= 0 && places(column(rows[header+1:], 0)) != nil &&
+		!slices.ContainsFunc(rows[:header], func(r row) bool { return isNumber(r.field(1)) }) {
+		start, l.header, l.indexed = header+1, rows[header], true
+		l.header.fields = l.header.fields[1:]
 	} else {
 		for start < min(len(rows), maxPreamble) && !isCount(rows[start]) && isHeading(rows[start], rows[start+1:]) {
-			l.width = len(rows[start].fields)
+			l.header = rows[start]
 			start++
 		}
-		if l.width > 2 && rowNumberName.MatchString(rows[start-1].fields[0]) {
-			return l, fmt.Errorf("line %d: cannot tell which columns hold an edge's ends; name them source and target", rows[start-1].line)
+		if len(l.header.fields) > 2 && rowNumberName.MatchString(l.header.fields[0]) {
+			return l, fmt.Errorf("line %d: cannot tell which columns hold an edge's ends; name them source and target", l.header.line)
 		}
 	}
 	for _, r := range rows[:min(start+1, len(rows))] {
@@ -55,7 +61,30 @@ func findLayout(rows []row) (layout, error) {
 	if l.edges = rows[start:]; len(l.edges) == 0 && l.count.field(0) != "1" {
 		return l, errors.New("no edges; write one a line, as two labels such as \"0 1\"")
 	}
+	if l.indexed = l.indexed || l.headerSkipsRowNames(); l.indexed {
+		l.edges = slices.Clone(l.edges)
+		for k := range l.edges {
+			l.edges[k].fields = l.edges[k].fields[1:]
+		}
+	}
 	return l, nil
+}
+
+// hasEmptyCorner recognises the header that R and pandas write above row names.
+func hasEmptyCorner(r row) bool {
+	return len(r.fields) > 2 && (r.fields[0] == "" || r.fields[0] == "Unnamed: 0") &&
+		(counts(r.fields[1:]) || !slices.ContainsFunc(r.fields[1:], isNumber))
+}
+
+// headerSkipsRowNames recognises R's write.table, whose header is one cell short.
+func (l layout) headerSkipsRowNames() bool {
+	least, most := widths(l.edges)
+	if least != most || most != len(l.header.fields)+1 || most < 3 || places(column(l.edges, 0)) == nil {
+		return false
+	}
+	shifted := [2]int{l.columns[0] + 1, l.columns[1] + 1}
+	return l.header.quoted && all(l.edges, func(r row) bool { return r.quoted && isWhole(r.fields[0]) }) ||
+		l.named && (couldBeNumbered(l.edges) || isGraph(l.edges, shifted) && !isGraph(l.edges, l.columns))
 }
 
 func findNamedHeader(rows []row) (header int, columns [2]int, found bool) {
@@ -115,69 +144,4 @@ func sharesLabel(r row, others []row, columns [2]int) bool {
 		}
 	}
 	return false
-}
-
-// check refuses rows that are no edges, and other formats that would pass for
-// a wrong edge list.
-func (l layout) check(spaced bool) error {
-	if isMatrix(l.edges) || isMatrix(l.edges[1:]) { // the first row may name the columns
-		return errors.New("this is an adjacency matrix; write one edge a line instead, as two labels")
-	}
-	first := l.edges[0]
-	if strings.HasPrefix(first.field(0), "[") && !strings.HasSuffix(first.field(0), "]") || len(l.edges) == 1 && l.width == 0 && len(first.fields) > 3 && !spaced {
-		return fmt.Errorf("line %d: this looks like a list from JSON or Python; write one edge a line instead, as two labels", first.line)
-	}
-	if l.startsWithCounts() {
-		return fmt.Errorf("line %d could be an edge, or the counts of servers and edges; start it with # if it is no edge, or else put the header \"source target\" above it", first.line)
-	}
-	for _, r := range l.edges {
-		switch {
-		case r.field(l.columns[0]) == "" || r.field(l.columns[1]) == "":
-			return fmt.Errorf("line %d: an edge needs two labels, separated as on the other lines, but this has %.60q; if it is a header, name the two columns source and target",
-				r.line, strings.TrimSpace(strings.Join(r.fields, " ")))
-		case !spaced && len(r.fields) <= l.width:
-			// A header accounts for further columns, filled or not.
-		case spaced && len(r.fields) != l.width && slices.ContainsFunc(r.fields[2:], func(f string) bool { return !isNumber(f) }):
-			return fmt.Errorf("line %d: more than two labels; quote labels that have spaces, and start a title with #", r.line)
-		case len(r.fields) != len(first.fields):
-			return fmt.Errorf("line %d has %d fields, but line %d has %d; write one edge a line (adjacency lists are not read)",
-				r.line, len(r.fields), first.line, len(first.fields))
-		}
-	}
-	return nil
-}
-
-// startsWithCounts reports a first row, such as "4 3", that counts the servers and edges below it.
-func (l layout) startsWithCounts() bool {
-	first, rest := l.edges[0], l.edges[1:]
-	if l.width > 1 || isCount(l.count) || len(first.fields) != 2 || first.fields[1] != strconv.Itoa(len(rest)) {
-		return false
-	}
-	labels := map[string]bool{}
-	for _, r := range rest {
-		labels[r.field(0)], labels[r.field(1)] = true, true
-	}
-	return first.fields[0] == strconv.Itoa(len(labels))
-}
-
-// isMatrix reports a square of numbers, each row perhaps after its name, that
-// has only zeros and ones, or is symmetric and too wide for weighted edges.
-func isMatrix(rows []row) bool {
-	n := len(rows)
-	if n < 3 || len(rows[0].fields) < n || len(rows[0].fields) > n+1 {
-		return false
-	}
-	names := len(rows[0].fields) - n
-	symmetric, binary := true, true
-	for i, r := range rows {
-		for j := range n {
-			cell := r.field(names + j)
-			if !isNumber(cell) {
-				return false
-			}
-			symmetric = symmetric && cell == rows[j].field(names+i)
-			binary = binary && (cell == "0" || cell == "1")
-		}
-	}
-	return binary || symmetric && n > 3
 }

@@ -4,27 +4,22 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/norm"
 )
 
-const (
-	maxFileBytes = 128 << 20
-	maxFields    = 15_000_000 // five million weighted edges
-)
+const maxFields = 15_000_000 // five million weighted edges
 
-// row is a line of an edge list that holds something.
+// row is a line of a table that holds something.
 type row struct {
 	line   int
 	fields []string
+	weight string // from NetworkX's data dict
+	quoted bool   // whether the first field was
 }
 
 func (r row) field(column int) string {
@@ -34,30 +29,30 @@ func (r row) field(column int) string {
 	return r.fields[column]
 }
 
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", errors.Unwrap(err) // the caller names the file
+func column(rows []row, index int) []string {
+	cells := make([]string, len(rows))
+	for k, r := range rows {
+		cells[k] = r.field(index)
 	}
-	defer file.Close()
-	var text strings.Builder
-	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	if _, err := io.Copy(&text, io.LimitReader(decoded, maxFileBytes+1)); err != nil {
-		return "", err
-	}
-	if text.Len() > maxFileBytes {
-		return "", fmt.Errorf("larger than the limit of %d MiB for an edge list", maxFileBytes>>20)
-	}
-	return text.String(), nil
+	return cells
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+func widths(rows []row) (least, most int) {
+	least = math.MaxInt
+	for _, r := range rows {
+		least, most = min(least, len(r.fields)), max(most, len(r.fields))
+	}
+	return least, most
+}
+
+func all[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
 
 // splitRows cuts text into rows of trimmed fields, less comments, NetworkX's
 // data dicts, and the empty rows and columns of a spreadsheet. It also reports
 // whether mere spaces separate the fields.
 func splitRows(text string) (rows []row, spaced bool, err error) {
-	text = norm.NFC.String(lineEnds.Replace(text))
 	separator := findSeparator(text)
 	fieldCount, number := 0, 0
 	for line := range strings.Lines(text) {
@@ -65,25 +60,33 @@ func splitRows(text string) (rows []row, spaced bool, err error) {
 		if strings.Contains(line, "#") && errorCell.MatchString(line) { // or it could pass for a comment
 			return nil, false, fmt.Errorf("line %d holds a spreadsheet's error in place of a value", number)
 		}
-		if line = content(line); line == "" {
+		line, weight := content(line)
+		if line == "" {
 			continue
 		}
-		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return nil, false, fmt.Errorf("line %d is not UTF-8 text; save the file as plain text or CSV in UTF-8", number)
+		if err := checkText(line, number); err != nil {
+			return nil, false, err
 		}
 		if fieldCount += 1 + strings.Count(line, string(separator)); fieldCount > maxFields {
-			return nil, false, fmt.Errorf("line %d: past the limit of %d fields for an edge list", number, maxFields)
+			return nil, false, fmt.Errorf("line %d: past the limit of %d fields", number, maxFields)
 		}
 		fields, err := splitFields(line, separator)
 		if err != nil {
 			return nil, false, fmt.Errorf("line %d: %w", number, err)
 		}
 		if len(fields) > 0 {
-			rows = append(rows, row{number, fields})
+			rows = append(rows, row{number, fields, weight, line[0] == '"'})
 		}
 	}
 	dropEmptyColumns(rows)
 	return rows, separator == ' ', nil
+}
+
+func checkText(line string, number int) error {
+	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		return fmt.Errorf("line %d is not UTF-8 text; save the file as plain text or CSV in UTF-8", number)
+	}
+	return nil
 }
 
 func dropEmptyColumns(rows []row) {
@@ -106,25 +109,29 @@ func dropEmptyColumns(rows []row) {
 	}
 }
 
-// content returns a line less its comment and data dict.
-func content(line string) string {
-	if strings.HasPrefix(strings.TrimLeft(line, " \t\""), "#") {
-		return ""
+// content returns a line less its comment and data dict, and the dict's weight.
+func content(line string) (rest, weight string) {
+	if strings.HasPrefix(strings.TrimLeft(line, " \t\""), "#") || strings.HasPrefix(line, "% ") {
+		return "", ""
 	}
 	line = strings.TrimRight(line, " \n")
 	if strings.HasSuffix(line, "}") {
 		if brace := dataDict.FindStringIndex(line); brace != nil {
+			if found := dictWeight.FindStringSubmatch(line[brace[0]:]); found != nil {
+				weight = found[1]
+			}
 			line = line[:brace[0]]
 		}
 	}
 	if strings.Contains(line, "#") {
 		line = trailingComment.ReplaceAllString(line, "")
 	}
-	return line
+	return line, weight
 }
 
 var (
 	dataDict        = regexp.MustCompile(`\{['"}]`)
+	dictWeight      = regexp.MustCompile(`['"]weight['"]: *(?:np\.\w+\()?['"]?([^,})'"]+)`)
 	errorCell       = regexp.MustCompile(`#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)`)
 	trailingComment = regexp.MustCompile(`\s#\s[^"]*$`)
 	// NetworkX writes a grid's labels as "(0, 1)".
@@ -134,7 +141,7 @@ var (
 	// Cells between tabs that are empty or hold a space.
 	oddCell = regexp.MustCompile(`(^|\t)\t|\S +\S`)
 	// "0 1 0,5" has a decimal comma, not a comma between two labels.
-	spacedNumbers = regexp.MustCompile(`^\s*\d+\s+\d+\s+-?\d+,\d`)
+	spacedNumbers = regexp.MustCompile(`^\s*\d+\s+\d+\s+-?\d+,\d|^\s*\d+(,\d+)?(\s+\d+(,\d+)?){2,}\s*$`)
 )
 
 // findSeparator returns the first separator that most of the first lines have,
@@ -143,7 +150,7 @@ func findSeparator(text string) rune {
 	var lines []string
 	tabsMatter := false
 	for line := range strings.Lines(text) {
-		line = content(line)
+		line, _ = content(line)
 		if strings.Trim(line, " \t,;|") == "" {
 			continue
 		}
@@ -201,4 +208,35 @@ func splitFields(line string, separator rune) (fields []string, err error) {
 func isNumber(field string) bool {
 	_, err := strconv.ParseFloat(strings.Replace(field, ",", ".", 1), 64)
 	return err == nil && strings.ContainsAny(field, "0123456789")
+}
+
+// cellValue reads a weight: a number, a fraction such as 1/3, or a truth value.
+func cellValue(cell string) (value float64, ok bool) {
+	switch above, below, divided := strings.Cut(cell, "/"); {
+	case cell == "0" || strings.EqualFold(cell, "false"):
+		return 0, true
+	case cell == "1" || strings.EqualFold(cell, "true"):
+		return 1, true
+	case divided:
+		top, topOK := wholeNumber(above)
+		bottom, bottomOK := wholeNumber(below)
+		return float64(top) / float64(bottom), topOK && bottomOK && bottom != 0
+	}
+	value, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	return value, err == nil && strings.ContainsAny(cell, "0123456789")
+}
+
+func isValue(cell string) bool {
+	_, ok := cellValue(cell)
+	return ok
+}
+
+// weightOf is NaN for a cell that holds no weight.
+func weightOf(cell string) float64 {
+	if cell != "" {
+		if value, ok := cellValue(cell); ok {
+			return value
+		}
+	}
+	return math.NaN()
 }
