@@ -9,8 +9,15 @@ import (
 	"strings"
 )
 
-// nameTheEnds is the cure for any table that is an edge list and may be something else.
-const nameTheEnds = `if it is an edge list, put a header above it that names two columns source and target`
+const (
+	// nameTheEnds is the cure for any table that is an edge list and may be something else.
+	nameTheEnds = `if it is an edge list, put a header above it that names two columns source and target`
+	listsAlone  = `neighbour lists without their servers; if so, start each line with its server, as "0: 1 2"`
+)
+
+func couldBe(first row, other string) error {
+	return fmt.Errorf("from line %d on, this could be %s; %s", first.line, other, nameTheEnds)
+}
 
 var (
 	weightName = regexp.MustCompile(`(?i)^((edge|link|mixing)[ _.-]?)?(weights?|w|wt|w_?ij)$`)
@@ -85,7 +92,7 @@ func (l layout) check(spaced bool) error {
 	}
 	if !l.named && !slices.ContainsFunc(l.header.fields, weightName.MatchString) {
 		if doubt := l.doubt(); doubt != "" {
-			return fmt.Errorf("from line %d on, this could be %s; %s", first.line, doubt, nameTheEnds)
+			return couldBe(first, doubt)
 		}
 	}
 	for _, r := range l.edges {
@@ -116,7 +123,7 @@ func (l layout) doubt() string {
 	anonymous := len(l.header.fields) < most || counts(l.header.fields)
 	switch {
 	case listsNeighboursOnly(l.edges):
-		return `neighbour lists without their servers; if so, start each line with its server, as "0: 1 2"`
+		return listsAlone
 	case most < 3:
 		return ""
 	case len(l.edges) > 2 && all(l.edges, binary) && (most > 3 || len(l.edges) != 4),
@@ -157,7 +164,7 @@ func couldBeNumbered(rows []row) bool {
 func isWeightedChain(rows []row) bool {
 	climbs := 0
 	for k, r := range rows {
-		if len(r.fields) != 3 || !(weightOf(r.fields[2]) > 0) || k > 0 && r.fields[0] != rows[k-1].fields[1] {
+		if !(weightOf(r.field(2)) > 0) || k > 0 && r.fields[0] != rows[k-1].fields[1] {
 			return false
 		}
 		if k > 0 && weightOf(r.fields[2]) == weightOf(rows[k-1].fields[2])+1 {

@@ -144,8 +144,9 @@ func readNeighbourLists(t table) (*listing, error) {
 	case most < 2 && !(t.byNetworkX && least == 0), least == most && !symmetric && isWeightedChain(rows):
 		return nil, nil
 	case !symmetric && !packed && !t.byNetworkX && (least == most || least > 0 && most == 2):
-		return nil, fmt.Errorf(`from line %d on, this could be neighbour lists or weighted edges; if they are lists, put a colon after each line's server, as "0: 1 2"; %s`,
-			rows[0].line, nameTheEnds)
+		return nil, couldBe(rows[0], `neighbour lists or weighted edges; if they are lists, put a colon after each line's server, as "0: 1 2"`)
+	case !symmetric && !t.byNetworkX && listsNeighboursOnly(rows):
+		return nil, couldBe(rows[0], listsAlone)
 	}
 	l := newListing("neighbour lists")
 	for k, r := range rows {

@@ -151,6 +151,8 @@ func gridFrom(rows []row, start int) (g grid, found bool) {
 		switch above := rows[start-1]; {
 		case len(above.fields) == n+1 && !isNumber(above.fields[0]) && (beside || above.fields[0] == ""):
 			g.header, beside = row{line: above.line, fields: above.fields[1:]}, true
+		case hasEmptyCorner(above): // so the first column is names, and the rest no square
+			return g, false
 		case len(above.fields) == n:
 			g.header = above
 		}
@@ -192,13 +194,12 @@ func (g grid) isMatrix(s square) (bool, error) {
 	switch {
 	case g.names != nil && g.header.fields == nil || g.names == nil && all(g.header.fields, isNumber) && g.header.fields != nil:
 		return typical && (n > 3 || !asEdges), nil // the names may be the first column or row of a list
-	case typical && (n > 3 || !asEdges || s.at(0, 2) == 0), fractional, n > 3 && !asEdges:
+	case typical && (n > 3 || !asEdges || s.at(0, 2) == 0), fractional, n > 3 && !asEdges && !couldBeNumbered(g.body):
 		return true, nil
 	case n == 3 && !typical && (asEdges || g.header.fields != nil):
 		return false, nil
 	}
-	return false, fmt.Errorf("from line %d on, this could be a matrix or %d weighted edges; if it is a matrix, name the servers above it and beside it, or save it as .npy; %s",
-		g.body[0].line, n, nameTheEnds)
+	return false, couldBe(g.body[0], fmt.Sprintf("a matrix or %d weighted edges; if it is a matrix, name the servers above it and beside it, or save it as .npy", n))
 }
 
 // resolveNames returns the servers' names in the order of the rows and, if that
