@@ -99,6 +99,9 @@ const (
 	FixedGraph
 	// Undirected is a graph on which a server hears whoever hears it.
 	Undirected
+	// GivenWeights is a graph whose file holds a mixing matrix, which the Rule
+	// finds in [aggregation.Neighborhood.Given].
+	GivenWeights
 )
 
 // maxSteps is far above the steps of any method, and keeps a slip from running for days.

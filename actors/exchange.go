@@ -6,6 +6,8 @@ import "github.com/starling-fl/starling/internal/wire"
 type sideways struct {
 	hears, tells []int
 	steps, done  int
+	// given is nil unless the graph has a mixing matrix.
+	given func(id int) float64
 	// losses and centralities are by server, and nil until they are exchanged.
 	losses, centralities map[int]float64
 	// soundLosses is set if all that the server heard of its own model was finite.

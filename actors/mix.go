@@ -78,7 +78,7 @@ func (n *Node) neighborhood(heard []Msg) aggregation.Neighborhood {
 	if n.down != nil {
 		expected = n.down.members // an aggregator's own update counts like any other
 	} else if n.around != nil {
-		expected = n.around.hears
+		expected, hood.Given = n.around.hears, n.around.given
 		if at, found := findPeer(hood.Peers, c.id); found {
 			hood.Self = at
 		}

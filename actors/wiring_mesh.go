@@ -71,7 +71,11 @@ func (w mesh) join(c *core) sideways {
 		return drawn.err
 	})
 	c.initialise(c.id)
-	return sideways{hears: drawn.Neighbors(c.id), tells: drawn.Listeners(c.id), steps: c.exp.steps()}
+	around := sideways{hears: drawn.Neighbors(c.id), tells: drawn.Listeners(c.id), steps: c.exp.steps()}
+	if drawn.Weights() != nil {
+		around.given = func(id int) float64 { return drawn.Weight(c.id, id) }
+	}
+	return around
 }
 
 func (w mesh) play(n *Node) {

@@ -26,6 +26,10 @@ type Neighborhood struct {
 	Self      int    // the server's index in Peers, or -1 in a federated average
 	Missing   []int  // IDs of those not heard, or left out
 	Trainable int    // how many leading parameters are trained, not running statistics; 0 means all
+
+	// Given returns the weight that the graph's mixing matrix has for a peer's
+	// ID, heard or not. It is nil unless the graph has such a matrix.
+	Given func(id int) float64
 }
 
 // Weigher is a rule that mixes by a weighted mean. One that keeps state between

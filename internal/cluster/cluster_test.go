@@ -60,6 +60,9 @@ func TestTwoWorkersGiveEveryLaterMethodTheBitsOfOneProcess(t *testing.T) {
 				"algorithm=" + name, "train={optimizer: sgd, local_steps: 2}",
 				"network={latency: 20ms, loss: 0.2, compute: {samples_per_second: 100, spread: 0.5}}",
 			}
+			if name == "given" {
+				sets = append(sets, "servers=5", "topology={name: file, path: '"+oracle+"/../mixing.txt'}")
+			}
 			same(t, held(t, append(sets, on(two...))...).exits(0).out, alone(t, sets...))
 		})
 	}

@@ -27,6 +27,7 @@ var variety = map[string][]string{
 	"hfl":         {"algorithm={name: hfl, group_rounds: 2}", "train.reset_optimizer=true", troubled},
 	"afl":         {"algorithm=afl", troubled},
 	"cfl":         {"algorithm={name: cfl, merge_rate: 0.5}", troubled},
+	"given":       {"algorithm={name: given, consensus_steps: 2}", mixingFile, troubled},
 	"centralized": {"algorithm=centralized", "data.validation=0.2"},
 	"attacked":    {"algorithm.defense=median", "adversary={servers: [1], attack: noise}", troubled},
 }

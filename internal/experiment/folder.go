@@ -70,6 +70,7 @@ func (p *Plan) inputsDigest() string {
 		for _, edge := range p.Graph.Edges() {
 			write([]int32{int32(edge[0]), int32(edge[1])})
 		}
+		_ = binary.Write(hash, binary.LittleEndian, p.Graph.Weights())
 	}
 	if p.weights != nil {
 		_ = p.Model.WriteValues(hash, p.weights)

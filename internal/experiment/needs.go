@@ -23,5 +23,6 @@ func (p *Plan) checkNeeds(needs actors.Needs) error {
 	refuse(actors.SGD, t.Nesterov, "train.nesterov", "%s, and allows only for plain momentum; set it to false", fromDistance)
 	refuse(actors.NoDefense, c.Algorithm.Defense != "none", "algorithm.defense",
 		"keeps a sum over all servers, which goes wrong for good once %s leaves out or reweighs an update; set it to none", c.Algorithm.Defense)
+	refuse(actors.GivenWeights, c.Topology.Name != "file", "topology.name", "mixes by the weights in a graph's file, and %s has none; set topology: {name: file, path: FILE}", c.Topology.Name)
 	return errors.Join(problems...)
 }

@@ -86,17 +86,6 @@ func checkExists(key, path string) error {
 	return nil
 }
 
-func (p *Plan) readGraph() (err error) {
-	c := p.Config
-	if !c.Algorithm.Shape().Graph || c.Topology.Name != "file" || c.Topology.Path == "" {
-		return nil
-	}
-	if p.Graph, err = topology.ReadFile(c.Topology.Path); err != nil {
-		return fmt.Errorf("topology.path: %w", err)
-	}
-	return p.settleServers(p.Graph.Len(), "the graph in "+c.Topology.Path)
-}
-
 func (p *Plan) settleServers(count int, source string) error {
 	if p.Config.Servers == 0 {
 		p.Config.Servers = count

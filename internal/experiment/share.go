@@ -39,7 +39,9 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 		sizes = append(sizes, int64(size))
 	}
 	var edges []int32
+	var mixing []float64
 	if k.Graph != nil {
+		mixing = k.Graph.Weights()
 		for _, edge := range k.Graph.Edges() {
 			edges = append(edges, int32(edge[0]), int32(edge[1]))
 		}
@@ -61,7 +63,7 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 		if k.Validation != nil {
 			sets = append(sets, k.Validation)
 		}
-		return cluster.Share{Kit: &wire.Kit{Config: text, ShardSizes: sizes, Shards: shards, Edges: edges, Weights: k.Weights}, Sets: sets}
+		return cluster.Share{Kit: &wire.Kit{Config: text, ShardSizes: sizes, Shards: shards, Edges: edges, Weights: k.Weights, Mixing: mixing}, Sets: sets}
 	}, err
 }
 
@@ -118,6 +120,9 @@ func readShare(r *Registry, share cluster.Share, homes []int, index int) (k *Kit
 			edges = append(edges, [2]int{int(ends[0]), int(ends[1])})
 		}
 		k.Graph, err = topology.New(len(k.Shards), edges)
+	}
+	if mixing := share.Kit.GetMixing(); k.Graph != nil && len(mixing) > 0 {
+		k.Graph, err = k.Graph.WithWeights(mixing)
 	}
 	return k, err
 }

@@ -122,7 +122,16 @@ func AddStatistic(e *actors.Experiment) {
 // Over puts an experiment on another graph.
 func Over(generate topology.Generator, e *actors.Experiment) *actors.Experiment {
 	e.Graph = func(round int) (*topology.Graph, error) {
-		return generate(len(e.Shards), round, seed.Seed(1).Stream("graph", round))
+		graph, err := generate(len(e.Shards), round, seed.Seed(1).Stream("graph", round))
+		if err != nil || graph.Components() > 1 {
+			return graph, err
+		}
+		var equal []float64 // for an algorithm that needs given weights
+		for i := range graph.Len() {
+			peers := 1 + len(graph.Neighbors(i))
+			equal = append(equal, slices.Repeat([]float64{1 / float64(peers)}, peers)...)
+		}
+		return graph.WithWeights(equal)
 	}
 	return e
 }

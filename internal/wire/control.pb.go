@@ -387,8 +387,10 @@ type Kit struct {
 	// The shards of this host's servers, end to end, as indices into its training set.
 	Shards []int32 `protobuf:"varint,3,rep,packed,name=shards,proto3" json:"shards,omitempty"`
 	// The ends of each edge of a graph that came from a file.
-	Edges         []int32   `protobuf:"varint,4,rep,packed,name=edges,proto3" json:"edges,omitempty"`
-	Weights       []float32 `protobuf:"fixed32,5,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	Edges   []int32   `protobuf:"varint,4,rep,packed,name=edges,proto3" json:"edges,omitempty"`
+	Weights []float32 `protobuf:"fixed32,5,rep,packed,name=weights,proto3" json:"weights,omitempty"`
+	// That graph's mixing matrix, if it has one.
+	Mixing        []float64 `protobuf:"fixed64,6,rep,packed,name=mixing,proto3" json:"mixing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -454,6 +456,13 @@ func (x *Kit) GetEdges() []int32 {
 func (x *Kit) GetWeights() []float32 {
 	if x != nil {
 		return x.Weights
+	}
+	return nil
+}
+
+func (x *Kit) GetMixing() []float64 {
+	if x != nil {
+		return x.Mixing
 	}
 	return nil
 }
@@ -659,14 +668,15 @@ const file_control_proto_rawDesc = "" +
 	"\x05hosts\x18\x01 \x03(\tR\x05hosts\x12\x14\n" +
 	"\x05homes\x18\x02 \x03(\x05R\x05homes\x12\x1f\n" +
 	"\x03kit\x18\x03 \x01(\v2\r.starling.KitR\x03kit\x12%\n" +
-	"\x04sets\x18\x04 \x03(\v2\x11.starling.SamplesR\x04sets\"\x86\x01\n" +
+	"\x04sets\x18\x04 \x03(\v2\x11.starling.SamplesR\x04sets\"\x9e\x01\n" +
 	"\x03Kit\x12\x16\n" +
 	"\x06config\x18\x01 \x01(\fR\x06config\x12\x1f\n" +
 	"\vshard_sizes\x18\x02 \x03(\x03R\n" +
 	"shardSizes\x12\x16\n" +
 	"\x06shards\x18\x03 \x03(\x05R\x06shards\x12\x14\n" +
 	"\x05edges\x18\x04 \x03(\x05R\x05edges\x12\x18\n" +
-	"\aweights\x18\x05 \x03(\x02R\aweights\"5\n" +
+	"\aweights\x18\x05 \x03(\x02R\aweights\x12\x16\n" +
+	"\x06mixing\x18\x06 \x03(\x01R\x06mixing\"5\n" +
 	"\aSamples\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\"\x1b\n" +
