@@ -19,9 +19,9 @@ var mayImport = map[string][]string{
 	"aggregation":       {"internal/cpu/kernel", "internal/exact"},
 	"attack":            {"internal/exact"},
 	"compression":       {},
-	"topology":          {"internal/exact"},
+	"topology":          {"internal/exact", "internal/npy"},
 	"models":            {"data", "internal/cpu", "internal/exact", "internal/phrase", "internal/task"},
-	"data":              {"data", "internal/exact", "internal/phrase", "internal/task"},
+	"data":              {"data", "internal/exact", "internal/input", "internal/npy", "internal/phrase", "internal/task"},
 	"internal/task":     {"internal/exact"},
 	"internal/cpu":      {"internal/cpu", "internal/exact"},
 }

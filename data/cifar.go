@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 var cifarShape = Shape{32, 32, 3}

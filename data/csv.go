@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // readCSV reads all of a source's files as one table. Until they are encoded,

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/starling-fl/starling/data/internal/idx"
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // readIDXFolder reads the splits that a folder in MNIST's layout has.

@@ -20,8 +20,8 @@ import (
 	_ "golang.org/x/image/tiff" // decoder
 	_ "golang.org/x/image/webp" // decoder
 
-	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/input"
 	"github.com/starling-fl/starling/internal/phrase"
 )
 

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/data/internal/leaf"
 	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/input"
 	"github.com/starling-fl/starling/internal/task"
 )
 

@@ -16,8 +16,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/starling-fl/starling/data/internal/input"
-	"github.com/starling-fl/starling/data/internal/npy"
+	"github.com/starling-fl/starling/internal/input"
+	"github.com/starling-fl/starling/internal/npy"
 	"github.com/starling-fl/starling/internal/task"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/starling-fl/starling/data/internal/cache"
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 const miniName = "mnist-mini"

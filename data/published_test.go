@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/starling-fl/starling/data/internal/cache"
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // The files of mnist-mini stand in for a published set, with no address of its own.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 	"github.com/starling-fl/starling/internal/task"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // lockPatience bounds the wait for another process's download.

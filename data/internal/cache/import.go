@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // An archive may unpack to this much, five times the largest published set.

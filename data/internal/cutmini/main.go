@@ -17,7 +17,7 @@ import (
 	"path/filepath"
 
 	"github.com/starling-fl/starling/data/internal/idx"
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 const unsignedByte = 0x08

@@ -14,7 +14,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // A User is one owner's samples, X, and what to predict of each, Y.

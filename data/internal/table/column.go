@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 	"github.com/starling-fl/starling/internal/phrase"
 )
 

@@ -18,7 +18,7 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 const maxHeaderBytes = 1 << 16
