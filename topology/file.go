@@ -18,7 +18,7 @@ import (
 const maxFileBytes = 128 << 20
 
 // ReadFile reads a connected, undirected graph from an edge list, neighbour
-// lists, a matrix, GraphML or DOT, any of them perhaps gzipped. The content
+// lists, a matrix, .npy, GraphML or DOT, any of them perhaps gzipped. The content
 // decides the form, and [Graph.Notes] says which it was. A file that could be
 // two different graphs is an error. A weight of 0 is no edge, and other weights
 // are ignored. docs/graphs.md has each form's details.
@@ -88,6 +88,9 @@ func (r reading) parse(content []byte, path string) (*Graph, error) {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func readListing(content []byte, path string) (*listing, error) {
+	if bytes.HasPrefix(content, []byte(npyMagic)) {
+		return readArray(content)
+	}
 	if err := refuseOtherFormats(content, path); err != nil {
 		return nil, err
 	}
