@@ -115,26 +115,34 @@ func (l layout) check(spaced bool) error {
 // doubt names what else the rows could well be, if anything.
 func (l layout) doubt() string {
 	least, most := widths(l.edges)
-	fractional := func(r row) bool { return isFraction(r.field(0)) || isFraction(r.field(1)) }
-	binary := func(r row) bool {
-		return all(r.fields, func(f string) bool { w := weightOf(f); return f == "" || w == 0 || w == 1 })
-	}
-	numeric := func(r row) bool { return all(r.fields, isValue) }
-	anonymous := len(l.header.fields) < most || counts(l.header.fields)
 	switch {
 	case listsNeighboursOnly(l.edges):
 		return listsAlone
+	case l.resemblesMatrix(most):
+		return fmt.Sprintf("a matrix, but its %d rows and %d columns are no full square of numbers", len(l.edges), most)
 	case most < 3:
 		return ""
-	case len(l.edges) > 2 && all(l.edges, binary) && (most > 3 || len(l.edges) != 4),
-		all(l.edges, numeric) && (slices.ContainsFunc(l.edges, fractional) || anonymous && least == most && most > max(len(l.edges), 3)):
-		return fmt.Sprintf("a matrix, but one of %d rows and %d columns is not square", len(l.edges), most)
 	case !l.indexed && couldBeNumbered(l.edges):
 		return "edges after their row numbers; if so, remove the first column"
 	case least == most && l.thirdHoldsLabels():
 		return `neighbour lists, or edges with their ends in other columns; write lists as "a: b c"`
 	}
 	return ""
+}
+
+// resemblesMatrix reports ends that are more likely weights: fractions, or nothing
+// but 0 and 1. So do numbers under no names, in more columns than rows.
+func (l layout) resemblesMatrix(width int) bool {
+	ends := slices.Concat(column(l.edges, 0), column(l.edges, 1))
+	if width < 3 { // where "1.2" may be a name
+		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasPrefix(end, "0.") && isFraction(end) })
+	}
+	binary := all(ends, func(end string) bool { w := weightOf(end); return end == "" || w == 0 || w == 1 })
+	anonymous := len(l.header.fields) < width || counts(l.header.fields) || slices.ContainsFunc(l.header.fields, isNumber)
+	least, _ := widths(l.edges)
+	return binary && len(l.edges) > 2 && (width > 3 || len(l.edges) != 4) || // two servers have four pairs
+		slices.ContainsFunc(ends, isFraction) && all(l.edges, func(r row) bool { return isValue(r.field(2)) }) && slices.ContainsFunc(ends, func(end string) bool { return weightOf(end) < 1 }) ||
+		anonymous && least == width && width > max(len(l.edges), 3) && all(l.edges, func(r row) bool { return isValue(r.fields[width-1]) })
 }
 
 // thirdHoldsLabels reports a third column that mostly has words from the first two,

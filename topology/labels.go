@@ -41,6 +41,22 @@ func isWhole(text string) bool {
 	return whole
 }
 
+// canonical gives the spellings of a whole number one form.
+func canonical(text string) string {
+	if value, whole := wholeNumber(text); whole {
+		return strconv.FormatInt(value, 10)
+	}
+	return text
+}
+
+func respelled(texts []string, spell func(string) string) []string {
+	spelled := make([]string, len(texts))
+	for k, text := range texts {
+		spelled[k] = spell(text)
+	}
+	return spelled
+}
+
 // isFraction reports a number that is more likely a weight than a name.
 func isFraction(text string) bool {
 	_, number := cellValue(text)
@@ -110,6 +126,9 @@ func numberByText(labels []*label) (names []string, err error) {
 	slices.SortStableFunc(labels, func(a, b *label) int { return strings.Compare(a.key, b.key) })
 	for k, l := range labels {
 		if k > 0 && l.key == labels[k-1].key {
+			if l.line == 0 { // DOT's parser keeps none
+				return nil, fmt.Errorf("%.60q differs only in letter case from %.60q; spell one server one way, or rename the other", l.text, labels[k-1].text)
+			}
 			return nil, fmt.Errorf("line %d: %.60q differs only in letter case from %.60q on line %d; spell one server one way, or rename the other",
 				l.line, l.text, labels[k-1].text, labels[k-1].line)
 		}

@@ -161,8 +161,8 @@ func readNeighbourLists(t table) (*listing, error) {
 // findLists returns the rows below any titles and, for each, the other rows that
 // it names. It returns nil unless each cell names a row, and none does so twice.
 func findLists(rows []row) ([]row, [][]int) {
-	at := places(column(rows, 0))
-	names := func(cell string) bool { _, found := at[cell]; return found }
+	at := places(respelled(column(rows, 0), canonical))
+	names := func(cell string) bool { _, found := at[canonical(cell)]; return found }
 	items := func(cell string) []string {
 		if names(cell) {
 			return []string{cell}
@@ -187,7 +187,7 @@ func findLists(rows []row) ([]row, [][]int) {
 	for k, r := range rows[start:] {
 		for _, cell := range r.fields[1:] {
 			for _, item := range items(cell) {
-				j, found := at[unquote(item)]
+				j, found := at[canonical(unquote(item))]
 				if !found || j < start {
 					return nil, nil
 				}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A square is a matrix, wherever it came from.
@@ -171,13 +172,18 @@ func gridFrom(rows []row, start int) (g grid, found bool) {
 	}
 	// Only with names on both sides can an empty cell stand for 0.
 	full := least == most && most >= n && all(g.body, func(r row) bool { return len(r.fields) == n && !slices.Contains(r.fields, "") })
-	return g, (!beside || places(g.names) != nil) && (full || g.isLabelled() && n > 2)
+	return g, (!beside || places(g.names) != nil && !slices.ContainsFunc(g.names, isFraction)) && (full || g.isLabelled() && n > 2)
 }
 
 // isLabelled reports whether the rows and the columns have the same names.
 func (g grid) isLabelled() bool {
-	above := places(g.header.fields)
-	return g.names != nil && all(g.names, func(name string) bool { _, found := above[name]; return found })
+	above := places(respelled(g.header.fields, asHeading))
+	return g.names != nil && all(g.names, func(name string) bool { _, found := above[asHeading(name)]; return found })
+}
+
+// asHeading ignores what a header does to a name: its case, and R's dots for spaces.
+func asHeading(name string) string {
+	return strings.ReplaceAll(strings.ToLower(canonical(name)), " ", ".")
 }
 
 // isMatrix weighs the square against a list of as many edges with further columns.
@@ -206,16 +212,19 @@ func (g grid) isMatrix(s square) (bool, error) {
 // is not the columns' order, each one's column.
 func (g grid) resolveNames(spaced bool) (names []string, columns []int, err error) {
 	header := g.header.fields
-	switch above := places(header); {
+	words := slices.DeleteFunc(slices.Clone(header), isWhole)
+	switch above := places(respelled(header, asHeading)); {
 	case header == nil || counts(header) && g.names != nil && !g.isLabelled():
 		return g.names, nil, nil
 	case g.isLabelled():
 		for _, name := range g.names {
-			columns = append(columns, above[name])
+			columns = append(columns, above[asHeading(name)])
 		}
 		return g.names, columns, nil
 	case above == nil:
 		return nil, nil, fmt.Errorf("line %d: each of a matrix's columns needs a name of its own; start the line with # if it is a title", g.header.line)
+	case g.names == nil && len(words) == 1 && len(header) > 2:
+		return nil, nil, fmt.Errorf("line %d: %.60q is the only name that is no whole number; correct it, or start each row with its name too", g.header.line, words[0])
 	case g.names == nil && spaced && !counts(header) && !slices.IsSorted(header):
 		return nil, nil, fmt.Errorf("line %d could be a title or the servers' names; start it with # if it is a title, or else start each row with its name", g.header.line)
 	case g.names == nil || counts(g.names):
