@@ -13,7 +13,7 @@ import (
 var mayImport = map[string][]string{
 	"cmd/sim":           {"", "cli"},
 	"actors":            {"aggregation", "topology", "vec", "internal/cpu/kernel", "internal/netsim", "internal/phrase", "internal/seed", "internal/spawn", "internal/stage", "internal/wire"},
-	"actors/actorstest": {"actors", "aggregation", "attack", "topology", "internal"},
+	"actors/actorstest": {"compression", "actors", "aggregation", "attack", "topology", "internal"},
 	"algorithms":        {"actors", "aggregation", "topology", "vec"},
 	"vec":               {"internal/cpu/kernel", "internal/exact"},
 	"aggregation":       {"internal/cpu/kernel", "internal/exact"},

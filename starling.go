@@ -20,6 +20,7 @@ import "github.com/starling-fl/starling/internal/experiment"
 //	AddLoss(name, func(Settings) (models.Loss, error))            // train.loss
 //	AddFormat(name, func(Settings) (data.Reader, error))          // data.name
 //	AddAttack(name, func(Settings) (attack.Attack, error))        // adversary.attack
+//	AddCompressor(name, func(Settings) (compression.Compressor, error)) // compression.name
 //
 // Each server gets its own rule and mixer, so they may keep state. If they
 // implement [encoding.BinaryMarshaler] and [encoding.BinaryUnmarshaler], that

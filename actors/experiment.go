@@ -84,6 +84,14 @@ func (e *Experiment) Simulate(id int, out stage.Outside) (handle func(message an
 // Players lists the actors that take part in a round.
 func (e *Experiment) Players(round int) []int { return e.Wiring.players(e, round) }
 
+// Trainers lists the servers that are asked to train in a round, under a wiring that waits.
+func (e *Experiment) Trainers(round int) []int {
+	if shape := e.Wiring.Shape(); !shape.Pooled {
+		return e.chosen(shape.Fraction, round)
+	}
+	return []int{0}
+}
+
 // Actors counts the servers, coordinator and leaders.
 func (e *Experiment) Actors() int { return e.servers() + e.Wiring.helpers() }
 

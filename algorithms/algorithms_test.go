@@ -19,15 +19,20 @@ var shards = []int{10, 50, 20, 35, 15, 30}
 
 func curvature(server int) float32 { return 0.2 + 0.4*float32(server) }
 
-// quadratic is an experiment whose servers have unlike optima, curvatures and shards.
-func quadratic(t *testing.T, section string) *actors.Experiment {
+func build(t *testing.T, section string) actors.Algorithm {
 	t.Helper()
 	c, err := config.Load("", []string{"algorithm={name: " + section + "}"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	a, _ := c.Algorithm.Build()
-	e := toy.New(c.Algorithm.Name, a, servers)
+	return a
+}
+
+// quadratic is an experiment whose servers have unlike optima, curvatures and shards.
+func quadratic(t *testing.T, section string) *actors.Experiment {
+	t.Helper()
+	e := toy.New(section, build(t, section), servers)
 	copy(e.Shards, shards)
 	return stepping(e, 5, 0.05)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/stats"
 	"github.com/starling-fl/starling/internal/sweep"
@@ -76,16 +77,29 @@ func describePlan(p *experiment.Plan) string {
 		sizes[i] = len(shard)
 	}
 	s.add("shards", "%s, of %s samples; %s", p.Config.Partition.Name, span(slices.Min(sizes), slices.Max(sizes)), count(p.UnusedSamples, "unused sample"))
+	if held := p.HeldOut(); held > 0 {
+		s.add("held out", "%s more, for eval.local", count(held, "sample"))
+	}
+	if p.Budget != nil {
+		s.add("privacy", "%s", describeBudget(*p.Budget, p.Config))
+	}
 	estimate := p.Estimate()
 	s.add("memory", "about %s", humanize.Bytes(estimate.Memory))
 	s.add("time", "about %s on %s", duration(estimate.Time), count(runtime.GOMAXPROCS(0), "core"))
 	return s.String()
 }
 
+func describeBudget(b experiment.Budget, c *config.Config) string {
+	if b.Noise == 0 {
+		return "none: clipping without noise has no finite ε"
+	}
+	return fmt.Sprintf("ε = %s%.5g at δ = %v for each %s, by round %d, with noise %.5g", b.Hedge, b.Epsilon, c.Privacy.Delta, c.Privacy.Unit, c.Rounds, b.Noise)
+}
+
 func (s *sheet) addGraph(p *experiment.Plan) {
 	g := p.Graph.Describe()
 	name := p.Config.Topology.Name
-	if p.Config.Topology.Redraw || p.Graph.Directed() {
+	if p.Config.Topology.Redraw || p.Graph.Directed() && !p.Config.Topology.Directed {
 		name += " in round 1"
 	}
 	s.add("graph", "%s, %s", name, count(g.Edges, "edge"))

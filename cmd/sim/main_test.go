@@ -82,15 +82,19 @@ func workspace(t *testing.T, algorithm string, rounds int) string {
 	if slices.Contains(laterAlgorithms(), algorithm) {
 		more = ", train: {optimizer: sgd}, network: {compute: {samples_per_second: 6, spread: 0.5}}"
 	}
-	if algorithm == "given" {
+	model, shape := "{hidden: 4}", ""
+	switch algorithm {
+	case "given":
 		more += ", topology: {name: file, path: line.txt}"
+	case "fedbn":
+		model, shape = "resnet20", ", shape: [2, 1]"
 	}
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"line.txt":  "0 1 0.2\n1 2 0.3\n2 3 0.4\n",
 		"table.csv": "x,y,label\n" + strings.Repeat("0,1,a\n1,3,a\n2,1,a\n5,0,b\n6,2,b\n8,1,b\n", 4),
-		"a.yaml": fmt.Sprintf("{algorithm: %s, rounds: %d, servers: 4, data: {name: csv, path: table.csv}, model: {hidden: 4}, checkpoint: {every: 1}%s}",
-			algorithm, rounds, more),
+		"a.yaml": fmt.Sprintf("{algorithm: %s, rounds: %d, servers: 4, data: {name: csv, path: table.csv%s}, model: %s, checkpoint: {every: 1}%s}",
+			algorithm, rounds, shape, model, more),
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
@@ -36,6 +37,7 @@ func TestThreeWorkersGiveTheBitsOfOneProcess(t *testing.T) {
 	for _, name := range algorithms {
 		cases[name] = []string{"algorithm=" + name}
 	}
+	cases["centralized"] = append(cases["centralized"], "eval.local=0.2")
 	for name, sets := range cases {
 		t.Run(name, func(t *testing.T) {
 			starter := held(t, append(sets, on(three...))...).exits(0)
@@ -51,18 +53,25 @@ func TestThreeWorkersGiveTheBitsOfOneProcess(t *testing.T) {
 func TestTwoWorkersGiveEveryLaterMethodTheBitsOfOneProcess(t *testing.T) {
 	t.Parallel()
 	two := workers(t, 2, "plain")
+	more := map[string][]string{
+		"given":    {"servers=5", "topology={name: file, path: '" + oracle + "/../mixing.txt'}"},
+		"push-sum": {"servers=4", "topology={name: file, path: '" + oracle + "/directed.edgelist', directed: true}"},
+		"fedbn":    {"model=resnet20", "train.batch_size=2", "eval.samples=2", "rounds=2"},
+		"fedper":   {"eval.local=0.2", "compression=top-k"},
+		"fedbuff":  {"eval.local=0.2", "compression=random-k", "privacy={unit: sample, clip: 1, epsilon: 9}"},
+		"fedadam":  {"privacy={unit: server, clip: 1, epsilon: 9}"},
+		"choco":    {"compression=qsgd"},
+	}
 	for _, name := range config.BuiltIn().Names() {
 		if slices.Contains(algorithms, name) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			sets := []string{
-				"algorithm=" + name, "train={optimizer: sgd, local_steps: 2}",
-				"network={latency: 20ms, loss: 0.2, compute: {samples_per_second: 100, spread: 0.5}}",
+			sets := []string{"algorithm=" + name, "train={optimizer: sgd, local_steps: 2}", "network={latency: 20ms, compute: {samples_per_second: 100, spread: 0.5}}"}
+			if a, _ := config.BuiltIn()[name].Algorithm(); a.Needs&actors.NoLoss == 0 {
+				sets = append(sets, "network.loss=0.2")
 			}
-			if name == "given" {
-				sets = append(sets, "servers=5", "topology={name: file, path: '"+oracle+"/../mixing.txt'}")
-			}
+			sets = append(sets, more[name]...)
 			same(t, held(t, append(sets, on(two...))...).exits(0).out, alone(t, sets...))
 		})
 	}

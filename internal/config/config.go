@@ -30,24 +30,26 @@ import (
 
 // Config describes one run, or a sweep of them.
 type Config struct {
-	Seed       uint64     `default:"1" range:"[0,)" doc:"Decides every random choice: splits, shards, graph, first weights, batches and faults."`
-	Servers    int        `range:"[1,10000000]" doc:"How many servers there are. Default 8, or as many as the graph file, partition file or sites give."`
-	Rounds     int        `default:"20" range:"[1,10000000]" doc:"How many rounds to run."`
-	Device     string     `default:"cpu" oneof:"cpu,cuda" doc:"Where to compute. cuda needs a build with -tags xla."`
-	Algorithm  Algorithm  `doc:"Who sends models to whom, and how they are mixed."`
-	Topology   Topology   `when:"graph" doc:"The graph over which servers gossip."`
-	Data       Data       `doc:"The samples to train and test on."`
-	Partition  Partition  `doc:"How the training samples are dealt to the servers."`
-	Model      Model      `doc:"The neural network."`
-	Train      Train      `doc:"What each server does with its shard in a round."`
-	Eval       Eval       `doc:"When and on what the models are tested."`
-	Network    Network    `doc:"Simulated links, compute speeds and faults, in virtual time. Off unless set."`
-	Adversary  Adversary  `doc:"Servers that misbehave."`
-	Output     Output     `doc:"What the run folder holds."`
-	Checkpoint Checkpoint `doc:"Saved states, for sim resume."`
-	Metrics    Metrics    `doc:"Live figures for Prometheus."`
-	Cluster    Cluster    `doc:"Other hosts to run on."`
-	Sweep      Sweep      `doc:"Lists of values by key, named cases, and a baseline. Every combination is run."`
+	Seed        uint64      `default:"1" range:"[0,)" doc:"Decides every random choice: splits, shards, graph, first weights, batches and faults."`
+	Servers     int         `range:"[1,10000000]" doc:"How many servers there are. Default 8, or as many as the graph file, partition file or sites give."`
+	Rounds      int         `default:"20" range:"[1,10000000]" doc:"How many rounds to run."`
+	Device      string      `default:"cpu" oneof:"cpu,cuda" doc:"Where to compute. cuda needs a build with -tags xla."`
+	Algorithm   Algorithm   `doc:"Who sends models to whom, and how they are mixed."`
+	Topology    Topology    `when:"graph" doc:"The graph over which servers gossip."`
+	Data        Data        `doc:"The samples to train and test on."`
+	Partition   Partition   `doc:"How the training samples are dealt to the servers."`
+	Model       Model       `doc:"The neural network."`
+	Train       Train       `doc:"What each server does with its shard in a round."`
+	Compression Compression `doc:"How what servers upload is made smaller. Off unless set."`
+	Privacy     Privacy     `doc:"Differential privacy. Off unless set."`
+	Eval        Eval        `doc:"When and on what the models are tested."`
+	Network     Network     `doc:"Simulated links, compute speeds and faults, in virtual time. Off unless set."`
+	Adversary   Adversary   `doc:"Servers that misbehave."`
+	Output      Output      `doc:"What the run folder holds."`
+	Checkpoint  Checkpoint  `doc:"Saved states, for sim resume."`
+	Metrics     Metrics     `doc:"Live figures for Prometheus."`
+	Cluster     Cluster     `doc:"Other hosts to run on."`
+	Sweep       Sweep       `doc:"Lists of values by key, named cases, and a baseline. Every combination is run."`
 
 	given   *node // what the user wrote, less the sweep; never changed
 	unused  []string
@@ -72,7 +74,8 @@ type Algorithm struct {
 type Eval struct {
 	Every   int     `default:"1" range:"[1,)" doc:"Rounds between tests. The last round is always tested."`
 	Samples int     `range:"[0,)" doc:"Test samples to use; 0 is all."`
-	Servers int     `range:"[0,)" when:"apart" doc:"Tests a seeded sample of the servers; 0 is all."`
+	Servers int     `range:"[0,)" when:"own" doc:"Tests a seeded sample of the servers; 0 is all."`
+	Local   float64 `later:"true" range:"[0,1)" doc:"Share of every shard that is held out, to score each server's model on data like its own; 0 is off."`
 	Target  float64 `range:"[0,)" doc:"The test score for rounds, bytes and time to target: an accuracy; under regression, an RMSE; under next-token, a perplexity if it is above 1. 0 is none."`
 }
 
@@ -86,7 +89,8 @@ type Adversary struct {
 
 // Output is the output section.
 type Output struct {
-	Servers int `default:"256" range:"[0,)" doc:"Most servers that get rows in servers.csv and weights.csv; 0 lifts the cap."`
+	Servers int    `default:"256" range:"[0,)" doc:"Most servers that get rows in servers.csv and weights.csv; 0 lifts the cap."`
+	Models  string `later:"true" default:"mean" oneof:"mean,all" when:"own" doc:"With all, each server's last model is saved in models/, besides their mean."`
 }
 
 // Checkpoint is the checkpoint section.

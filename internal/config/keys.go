@@ -121,13 +121,15 @@ var traits = map[string]struct {
 	holds func(*Config) bool
 	words string
 }{
-	"graph":   {func(c *Config) bool { return c.Algorithm.shape.Graph }, "algorithms on a graph"},
-	"apart":   {func(c *Config) bool { return c.Algorithm.shape.Apart }, "algorithms with no global model"},
-	"direct":  {func(c *Config) bool { return c.Algorithm.shape.Direct }, "algorithms whose servers send to one another"},
-	"mixes":   {func(c *Config) bool { return c.Algorithm.shape.Mixes }, "algorithms that mix models"},
-	"leaders": {func(c *Config) bool { return c.Algorithm.shape.Groups > 0 }, "algorithms with group leaders"},
-	"rule":    {func(c *Config) bool { return c.Algorithm.IsRule() }, "a rule of your own"},
-	"epochs":  {func(c *Config) bool { return c.Train.LocalSteps == 0 }, "no `train.local_steps`"},
+	"graph":    {func(c *Config) bool { return c.Algorithm.shape.Graph }, "algorithms on a graph"},
+	"apart":    {func(c *Config) bool { return c.Algorithm.shape.Apart }, "algorithms with no global model"},
+	"own":      {func(c *Config) bool { return c.Algorithm.shape.Own }, "algorithms with a model for each server"},
+	"feedback": {func(c *Config) bool { return c.Compression.Enabled() && !c.Algorithm.shape.Apart }, "compressed replies to an aggregator"},
+	"direct":   {func(c *Config) bool { return c.Algorithm.shape.Direct }, "algorithms whose servers send to one another"},
+	"mixes":    {func(c *Config) bool { return c.Algorithm.shape.Mixes }, "algorithms that mix models"},
+	"leaders":  {func(c *Config) bool { return c.Algorithm.shape.Groups > 0 }, "algorithms with group leaders"},
+	"rule":     {func(c *Config) bool { return c.Algorithm.IsRule() }, "a rule of your own"},
+	"epochs":   {func(c *Config) bool { return c.Train.LocalSteps == 0 }, "no `train.local_steps`"},
 }
 
 // uses reports whether the run has a use for a key, going by its when tag.

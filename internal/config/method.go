@@ -172,7 +172,7 @@ func (c *checker) chooseMethod(config *Config, given []entry) {
 		}
 		built, _ = rule.Algorithm()
 	}
-	a.shape = built.Wiring.Shape()
+	a.shape = built.Shape()
 }
 
 // checkForeign accepts a key if any method would.

@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Network is the network section.
 type Network struct {
@@ -22,6 +25,25 @@ func (n Network) Enabled() bool {
 	return n.Profile != "" || n.Latency > 0 || n.Jitter > 0 || n.Bandwidth > 0 || n.Loss > 0 || n.Deadline > 0 ||
 		n.Upper != nil || len(n.Links) > 0 || len(n.Absences) > 0 || n.Churn.Leave > 0 ||
 		n.Compute.SamplesPerSecond > 0 || len(n.Compute.Servers) > 0
+}
+
+// Drops reports whether a message may be lost or late.
+func (n Network) Drops() bool {
+	return n.Loss > 0 || n.Deadline > 0 || n.anyLink(func(l Link) bool { return l.Loss != nil && *l.Loss > 0 })
+}
+
+// Thins reports whether a server may be away.
+func (n Network) Thins() bool {
+	return n.Churn.Leave > 0 || slices.ContainsFunc(n.Absences, func(a Absence) bool { return a.Server != nil })
+}
+
+// Throttles reports whether the size of a message decides how long it takes.
+func (n Network) Throttles() bool {
+	return n.Bandwidth > 0 || n.anyLink(func(l Link) bool { return l.Bandwidth != nil && *l.Bandwidth > 0 })
+}
+
+func (n Network) anyLink(holds func(Link) bool) bool {
+	return n.Upper != nil && holds(*n.Upper) || slices.ContainsFunc(n.Links, func(l ServerLink) bool { return holds(l.Link) })
 }
 
 // Bandwidth is in bits a second; 0 is unlimited.

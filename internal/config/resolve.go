@@ -24,6 +24,9 @@ func (c *Config) resolve() []error {
 	c.checkPaths(&found)
 	c.deriveDefaults(&found)
 	c.resolveTask(&found)
+	c.resolveCompression(&found)
+	c.checkPrivacy(&found)
+	c.checkIgnored(&found)
 	c.dropUnused(reflect.ValueOf(c).Elem(), reflect.ValueOf(defaultConfig()).Elem(), "")
 	c.resolveAdversary(&found)
 	c.resolveNetwork(&found)
@@ -68,6 +71,28 @@ func (c *Config) checkPaths(found *conflicts) {
 		if s.name == "file" && !c.IsSet(s.section+".path") {
 			found.add(s.section+".name", "file needs %s.path", s.section)
 		}
+	}
+}
+
+// requireChoice refuses the keys of a section that is off because nothing turns it on.
+func (c *Config) requireChoice(found *conflicts, choice, example string, keys ...string) {
+	section, _, _ := strings.Cut(choice, ".")
+	for _, key := range keys {
+		if key = join(section, key); c.IsSet(key) && !c.IsSet(choice) {
+			found.add(key, "needs %s, such as %s", choice, example)
+			return
+		}
+	}
+}
+
+// checkIgnored refuses keys that the run has no use for, where a note would leave a result to be misread.
+func (c *Config) checkIgnored(found *conflicts) {
+	a, attack := c.Algorithm, c.Adversary.Attack
+	if a.shape.Graph && c.Topology.Directed && c.Topology.Name != "file" {
+		found.add("topology.directed", "is for a graph's file; of the built-in graphs, one-peer-exponential is directed")
+	}
+	if a.shape.HandsOver && !a.shape.Mixes && a.Defense != "none" && attack != "" && attack != "none" && len(c.Adversary.Servers) > 0 {
+		found.add("algorithm.defense", "under %s a server is handed one model, so %s has nothing to compare it with and would stop no attack; set it to none", a.Name, a.Defense)
 	}
 }
 

@@ -4,6 +4,7 @@ package config
 type Topology struct {
 	Name        string  `default:"ring" short:"true" builtin:"ring,line,chordal,exponential,complete,star,grid,torus,random-regular,erdos-renyi,small-world,one-peer-exponential,file" doc:"The graph."`
 	Path        string  `path:"file" when:"topology.name=file" doc:"An edge list."`
+	Directed    bool    `later:"true" when:"topology.name=file" doc:"Reads an edge from a to b as: a sends to b, and hears nothing back."`
 	Degree      int     `default:"4" range:"[1,)" when:"topology.name=random-regular,small-world" doc:"Neighbours of each server."`
 	Rows        int     `range:"[0,)" when:"topology.name=grid,torus" doc:"Rows of the grid; 0 is the squarest."`
 	Probability float64 `range:"[0,1]" when:"topology.name=erdos-renyi" doc:"Chance of each edge; 0 is 2 ln N / N."`

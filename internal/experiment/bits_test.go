@@ -32,11 +32,15 @@ var variety = map[string][]string{
 	"attacked":    {"algorithm.defense=median", "adversary={servers: [1], attack: noise}", troubled},
 }
 
-// Every later algorithm joins them under faults, with steps that walk on from round to round.
-func init() {
+// addLaterAlgorithms puts each under the worst network that it allows, with steps that walk on from round to round.
+func addLaterAlgorithms() {
+	networks := []string{troubled, "network={jitter: 30ms, bandwidth: 5Mbit, loss: 0.15, churn: {leave: 0.2}}", "network.churn.leave=0.2", "network.jitter=30ms"}
 	for _, entry := range algorithms.BuiltIn() {
-		if variety[entry.Name] == nil {
-			variety[entry.Name] = []string{"algorithm=" + entry.Name, "train={optimizer: sgd, learning_rate: 0.05, local_steps: 2}", troubled}
+		for i := 0; variety[entry.Name] == nil; i++ {
+			sets := append(least(entry.Name), "train.local_steps=2", networks[i])
+			if _, err := prepare("", nil, sets...); err == nil || i == len(networks)-1 {
+				variety[entry.Name] = sets
+			}
 		}
 	}
 }
@@ -55,6 +59,7 @@ func results(run *runfolder.Run) string {
 }
 
 func TestSameResultsOnAnyCoreCountAndThroughResume(t *testing.T) {
+	addLaterAlgorithms()
 	for name, sets := range variety {
 		t.Run(name, func(t *testing.T) {
 			plan := mustPrepare(t, "", append([]string{"rounds=5", "eval.every=4", "checkpoint.every=2"}, sets...)...)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/attack"
+	"github.com/starling-fl/starling/compression"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/models"
@@ -15,18 +16,20 @@ import (
 func NewRegistry() *Registry {
 	r := &Registry{
 		methods: config.BuiltIn(), own: map[string]bool{}, profiles: &sync.Map{},
-		rules:      catalog[aggregation.Weigher]{key: "algorithm.name", optionsKey: "algorithm.options"},
-		mixers:     catalog[aggregation.Mixer]{key: "algorithm.defense", optionsKey: "algorithm.defense_options", reserved: []string{"none", "guard"}},
-		graphs:     catalog[topology.Generator]{key: "topology.name", optionsKey: "topology.options", reserved: []string{"file"}},
-		partitions: catalog[data.Partition]{key: "partition.name", optionsKey: "partition.options"},
-		networks:   catalog[models.Network]{key: "model.name", optionsKey: "model.options"},
-		attacks:    catalog[attack.Attack]{key: "adversary.attack", optionsKey: "adversary.options", reserved: []string{"none"}},
-		optimizers: catalog[models.Stepper]{key: "train.optimizer", optionsKey: "train.optimizer_options", reserved: []string{"adam", "adamw", "sgd"}},
-		losses:     catalog[models.Loss]{key: "train.loss", optionsKey: "train.loss_options", reserved: []string{"cross-entropy"}},
-		formats:    catalog[data.Reader]{key: "data.name", optionsKey: "data.options", reserved: data.Names()},
+		rules:       catalog[aggregation.Weigher]{key: "algorithm.name", optionsKey: "algorithm.options"},
+		mixers:      catalog[aggregation.Mixer]{key: "algorithm.defense", optionsKey: "algorithm.defense_options", reserved: []string{"none", "guard"}},
+		graphs:      catalog[topology.Generator]{key: "topology.name", optionsKey: "topology.options", reserved: []string{"file"}},
+		partitions:  catalog[data.Partition]{key: "partition.name", optionsKey: "partition.options"},
+		networks:    catalog[models.Network]{key: "model.name", optionsKey: "model.options"},
+		attacks:     catalog[attack.Attack]{key: "adversary.attack", optionsKey: "adversary.options", reserved: []string{"none"}},
+		optimizers:  catalog[models.Stepper]{key: "train.optimizer", optionsKey: "train.optimizer_options", reserved: []string{"adam", "adamw", "sgd"}},
+		losses:      catalog[models.Loss]{key: "train.loss", optionsKey: "train.loss_options", reserved: []string{"cross-entropy"}},
+		formats:     catalog[data.Reader]{key: "data.name", optionsKey: "data.options", reserved: data.Names()},
+		compressors: catalog[compression.Compressor]{key: "compression.name", optionsKey: "compression.options", reserved: []string{"none"}},
 	}
 	addMixers(r)
 	addAttacks(r)
+	addCompressors(r)
 	addGraphs(r)
 	addPartitions(r)
 	addModels(r)
@@ -61,6 +64,21 @@ func addMixers(r *Registry) {
 	r.AddMixer("krum", configured(func(c *config.Config) aggregation.Mixer {
 		return aggregation.Krum{Adversaries: c.Algorithm.Tolerate}
 	}))
+}
+
+func addCompressors(r *Registry) {
+	r.AddCompressor("sign", fixed[compression.Compressor](compression.Sign{}))
+	for name, build := range map[string]func(*config.Config) compression.Compressor{
+		"top-k": func(c *config.Config) compression.Compressor {
+			return compression.TopK{Fraction: c.Compression.Fraction}
+		},
+		"random-k": func(c *config.Config) compression.Compressor {
+			return compression.RandomK{Fraction: c.Compression.Fraction}
+		},
+		"qsgd": func(c *config.Config) compression.Compressor { return compression.QSGD{Bits: c.Compression.Bits} },
+	} {
+		r.AddCompressor(name, configured(build))
+	}
 }
 
 const onePeer = "one-peer-exponential"

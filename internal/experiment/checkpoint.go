@@ -122,7 +122,7 @@ func (r *run) restore(ctx context.Context, from *runfolder.Checkpoint) error {
 			return fmt.Errorf("the checkpoint of round %d: %w", from.Round, err)
 		}
 	}
-	return nil
+	return r.monitor.Flush(ctx)
 }
 
 func (r *run) note(format string, values ...any) { r.say("note: " + fmt.Sprintf(format, values...)) }

@@ -18,7 +18,7 @@ func (p *Plan) checkAlgorithm() (err error) {
 	if p.algorithm, err = p.registry.algorithm(c); err != nil {
 		return err
 	}
-	problems := []error{c.CheckGroups(), p.checkNeeds(p.algorithm.Needs), checkMeasures(c.Algorithm.Name, p.algorithm.Measures)}
+	problems := []error{c.CheckGroups(), p.checkNeeds(p.algorithm.Needs), p.checkPersonal(), checkMeasures(c.Algorithm.Name, p.measures())}
 	if p.algorithm.Rule != nil {
 		problems = append(problems, protect("algorithm.name", c.Algorithm.Name, func() error {
 			rule, err := p.algorithm.Rule()
@@ -36,7 +36,7 @@ func checkMeasures(algorithm string, names []string) error {
 	for i, name := range names {
 		err := runfolder.CheckMeasure(name)
 		if slices.Contains(names[:i], name) {
-			err = fmt.Errorf("it lists the measure %q twice", name)
+			err = fmt.Errorf("the run would have the measure %q twice", name)
 		}
 		if err != nil {
 			return fmt.Errorf("algorithm.name: %s: %w", algorithm, err)
@@ -49,6 +49,9 @@ func (p *Plan) checkDefense() error {
 	c, a := p.Config, p.Config.Algorithm
 	if a.Defense == "guard" && !a.Shape().Apart {
 		return fmt.Errorf("algorithm.defense: guard needs neighbours, and %s has none; choose median, trimmed-mean or krum", a.Name)
+	}
+	if a.Defense == "guard" && a.Shape().Async {
+		return fmt.Errorf("algorithm.defense: guard scores each model that arrives, which %s leaves no time for; choose median, trimmed-mean or krum", a.Name)
 	}
 	if !usesMixer(c) {
 		return nil
@@ -86,7 +89,8 @@ func (p *Plan) fewestPeers() (count int, who string) {
 
 // trainersPerRound counts the servers that train in a round when none is away.
 func (p *Plan) trainersPerRound() int {
-	return stage.Chosen(p.Config.Algorithm.Shape().Fraction, p.servers())
+	shape := p.Config.Algorithm.Shape()
+	return sampled(stage.Chosen(shape.Fraction, p.servers()), shape.Concurrency)
 }
 
 // exchangesScores reports whether servers send each other losses and centralities.

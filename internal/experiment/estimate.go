@@ -43,6 +43,10 @@ func (p *Plan) Memory() uint64 {
 	switch shape := p.Config.Algorithm.Shape(); {
 	case shape.Apart: // a trained model lives on until every neighbour has mixed it
 		inUse *= 1.3
+	case shape.Own: // a test fetches them all
+		inUse += float64(p.servers())
+	case shape.Async: // each busy server has its update, and the model that it answers
+		inUse *= 2
 	case shape.Serial:
 		inUse = 1
 	}
@@ -61,7 +65,11 @@ func (p *Plan) keptVectors() float64 {
 	if !c.Train.ResetOptimizer {
 		trainers = everChosen
 	}
-	return trainers*float64(p.optimizer.Vectors()) + everChosen*p.profile().stored
+	stored := p.profile().stored
+	if c.Compression.ErrorFeedback {
+		stored++
+	}
+	return trainers*float64(p.optimizer.Vectors()) + everChosen*stored
 }
 
 func (p *Plan) cost() models.Cost {

@@ -35,7 +35,7 @@ func (p *Plan) checkStarter(memory uint64) error {
 		return fmt.Errorf("cluster.workers: a model and its optimizer's state take %s, and a message holds at most %s; use a smaller model, or no cluster",
 			humanize.IBytes(uint64(bytes)), humanize.IBytes(cluster.MaxMessage))
 	}
-	if need := uint64(programBytes + garbage*4*float64(p.Model.Size())*float64(p.servers())); p.Config.Algorithm.Shape().Apart && need > memory {
+	if need := uint64(programBytes + garbage*4*float64(p.Model.Size())*float64(p.servers())); p.Config.Algorithm.Shape().Own && need > memory {
 		return fmt.Errorf("servers: measuring their consensus needs about %s of memory where the run is started, and this machine has %s; start it from a larger one",
 			humanize.Bytes(need), humanize.Bytes(memory))
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
 	"github.com/starling-fl/starling/models"
 )
@@ -20,16 +21,25 @@ const (
 	// valueSeconds is for one value of a vector that is copied or mixed, and savedValueSeconds for one in a checkpoint.
 	valueSeconds      = 0.4e-9
 	savedValueSeconds = 8e-9
+	// privateStepCost is that of a private step, in plain ones.
+	privateStepCost = 2
 )
 
 func (p *Plan) time(cores float64) time.Duration {
 	c, speed := p.Config, p.speed()
 	trainers, size := float64(p.trainersPerRound()), float64(p.Model.Size())
 	work, shape := p.profile(), c.Algorithm.Shape()
-	round := trainers * work.trainings * float64(samplesTrained(c.Train, p.meanShard(), 0)) * speed.train
+	if shape.Async { // a round holds any number of turns
+		turns := p.turnsPerRound() / trainers
+		work.trainings, work.messages = turns, turns*usualProfile.messages
+	}
+	if c.Privacy.Unit == config.PrivateSamples {
+		speed.train *= privateStepCost
+	}
+	round := trainers * work.trainings * float64(samplesTrained(c, p.meanShard(), 0)) * speed.train
 	messages, holders := trainers*work.messages, 1.0
-	if shape.Apart {
-		holders = trainers
+	if shape.Own {
+		holders = float64(p.servers())
 	}
 	if p.Graph != nil {
 		heard := trainers + 2*float64(len(p.Graph.Edges()))
@@ -44,6 +54,7 @@ func (p *Plan) time(cores float64) time.Duration {
 	}
 	oneTest := float64(sampled(p.Data.Test.Len(), c.Eval.Samples)) * speed.test
 	test := float64(sampled(int(holders), c.Eval.Servers))*oneTest/cores + 2*holders*size*valueSeconds
+	test += float64(p.HeldOut()) * speed.test / cores
 	saves := 1.0
 	if c.Checkpoint.Every > 0 {
 		saves = math.Ceil(float64(c.Rounds) / float64(c.Checkpoint.Every))
@@ -54,7 +65,19 @@ func (p *Plan) time(cores float64) time.Duration {
 	return time.Duration(min(seconds, 1e9) * float64(time.Second))
 }
 
-func (p *Plan) meanShard() int   { return max(1, (p.Data.Train.Len()-p.UnusedSamples)/p.servers()) }
+// turnsPerRound counts the trainings in a round without waiting, from the first few.
+func (p *Plan) turnsPerRound() (turns float64) {
+	rounds := min(p.Config.Rounds, 5)
+	trainings, _ := p.foreseeTrainings(rounds) // any fault shows in the run
+	for _, count := range trainings {
+		turns += float64(count) / float64(rounds)
+	}
+	return turns
+}
+
+func (p *Plan) meanShard() int {
+	return max(1, (p.Data.Train.Len()-p.UnusedSamples-p.HeldOut())/p.servers())
+}
 func (p *Plan) lossSamples() int { return sampled(p.meanShard(), p.algorithm.LossSamples) }
 
 // speed is the seconds that one core takes for a sample.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 
 	"github.com/starling-fl/starling/internal/runfolder"
 )
@@ -17,9 +18,21 @@ func (p *Plan) Create(dir, name string) (*runfolder.Folder, error) {
 	}
 	columns := runfolder.Columns{
 		Virtual: p.Config.Network.Enabled(), Validation: p.Data.Validation != nil,
-		Measures: p.algorithm.Measures, ServerMeasures: p.algorithm.Measures,
+		Measures: p.measures(), ServerMeasures: p.algorithm.Measures,
+	}
+	if local := p.localMeasures(); local != nil {
+		columns.ServerMeasures = slices.Concat(columns.ServerMeasures, local[:2])
 	}
 	return runfolder.Create(dir, name, text, p.setup(), columns)
+}
+
+// measures names the further columns of rounds.csv.
+func (p *Plan) measures() []string {
+	names := slices.Concat(p.algorithm.Measures, p.localMeasures())
+	if p.Config.Privacy.Enabled() {
+		names = append(names, epsilonMeasure)
+	}
+	return names
 }
 
 func (p *Plan) setup() runfolder.Setup {
@@ -63,7 +76,7 @@ func (p *Plan) inputsDigest() string {
 		_ = binary.Write(hash, binary.LittleEndian, int32(len(values))) // a hash never fails
 		_ = binary.Write(hash, binary.LittleEndian, values)
 	}
-	for _, shard := range p.Shards {
+	for _, shard := range slices.Concat(p.Shards, p.held) {
 		write(shard)
 	}
 	if p.Graph != nil {

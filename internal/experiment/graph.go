@@ -15,7 +15,9 @@ func (p *Plan) readGraph() (err error) {
 	// An algorithm that cannot be built is reported with the other checks of it.
 	switch algorithm, _ := p.registry.algorithm(c); {
 	case algorithm.Needs&actors.GivenWeights != 0:
-		p.Graph, err = topology.ReadMixingFile(c.Topology.Path, false)
+		p.Graph, err = topology.ReadMixingFile(c.Topology.Path, c.Topology.Directed)
+	case c.Topology.Directed:
+		p.Graph, err = topology.ReadDirectedFile(c.Topology.Path)
 	default:
 		p.Graph, err = topology.ReadFile(c.Topology.Path)
 	}

@@ -5,11 +5,13 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/gomlx/gomlx/pkg/core/graph"
 	"go.uber.org/goleak"
 
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/models"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -21,12 +23,24 @@ var small = []string{
 	"data={name: idx, path: " + oracleDir + "/data}", "servers=5", "rounds=3", "model={name: mlp, hidden: [12]}", "train.batch_size=16",
 }
 
+// usual has all that is built in, and a small model with a batch norm.
+var usual = func() *experiment.Registry {
+	r := experiment.NewRegistry()
+	r.AddModel("normed", func(experiment.Settings) (models.Network, error) {
+		return func(b *models.Builder, x *graph.Node) *graph.Node {
+			x = b.BatchNorm("norm", b.Conv("conv", b.MeanPool(x, 4), models.ConvOptions{Channels: 2, Kernel: 3}))
+			return b.Dense("fc", b.Flatten(b.ReLU(x)), b.Classes())
+		}, nil
+	})
+	return r
+}()
+
 func prepare(file string, registry *experiment.Registry, sets ...string) (*experiment.Plan, error) {
 	if file == "" {
 		sets = append(append([]string{}, small...), sets...)
 	}
 	if registry == nil {
-		registry = experiment.NewRegistry()
+		registry = usual
 	}
 	c, err := config.Load(file, sets, experiment.Methods(registry))
 	if err != nil {

@@ -23,25 +23,27 @@ type Kit struct {
 	// the servers that live on this host.
 	ShardSizes []int
 	Shards     [][]int32
-	Train      *data.Set
+	// Held has the samples that eval.local holds out of each shard, in the same way. Pooling leaves them apart.
+	Held  [][]int32
+	Train *data.Set
 	// Test holds just the samples that are used. Validation may be nil.
 	Test, Validation *data.Set
 	// Graph is set if it came from a file, and Weights if the first ones did.
 	Graph   *topology.Graph
 	Weights []float32
+	// Noise is that of a private run.
+	Noise float64
 }
 
 func (p *Plan) kit() *Kit {
 	c := p.Config
 	k := &Kit{Config: c, Shards: p.Shards, Train: p.Data.Train, Test: p.Data.Test, Validation: p.Data.Validation, Weights: p.weights}
+	k.ShardSizes, k.Held, k.Graph = p.shardSizes(), p.held, p.fileGraph()
 	if c.Algorithm.Shape().Pooled {
 		k.Shards = [][]int32{slices.Concat(p.Shards...)}
 	}
-	for _, shard := range k.Shards {
-		k.ShardSizes = append(k.ShardSizes, len(shard))
-	}
-	if c.Topology.Name == "file" {
-		k.Graph = p.Graph
+	if p.Budget != nil {
+		k.Noise = p.Budget.Noise
 	}
 	if count := sampled(k.Test.Len(), c.Eval.Samples); count < k.Test.Len() {
 		// The first samples would not do, since test sets are often sorted by class.
@@ -50,6 +52,36 @@ func (p *Plan) kit() *Kit {
 		k.Test = k.Test.Subset(chosen)
 	}
 	return k
+}
+
+// shardSizes counts the samples of each Server actor.
+func (p *Plan) shardSizes() []int {
+	sizes := make([]int, p.servers())
+	for server, shard := range p.Shards {
+		sizes[min(server, len(sizes)-1)] += len(shard)
+	}
+	return sizes
+}
+
+func (p *Plan) fileGraph() *topology.Graph {
+	if p.Config.Topology.Name != "file" {
+		return nil
+	}
+	return p.Graph
+}
+
+func (p *Plan) tensors() []actors.Tensor {
+	if p.Model == nil {
+		return nil
+	}
+	return tensorsOf(p.Model)
+}
+
+func tensorsOf(model *models.Model) (tensors []actors.Tensor) {
+	for _, t := range model.Tensors() {
+		tensors = append(tensors, actors.Tensor{Name: t.Name, Offset: t.Offset, Size: t.Size, BatchNorm: t.BatchNorm})
+	}
+	return tensors
 }
 
 // Assemble gives the experiment that the kit's actors share.
@@ -65,12 +97,19 @@ func (k *Kit) Assemble(r *Registry, model *models.Model) (*actors.Experiment, er
 	}
 	e := &actors.Experiment{
 		Seed: seed.Seed(c.Seed), Shards: k.ShardSizes, Size: model.Size(), Trainable: model.Trainable(), Init: k.firstWeights(model),
-		Samples:        func(server, earlier int) int { return samplesTrained(c.Train, k.ShardSizes[server], earlier) },
+		Samples:        func(server, earlier int) int { return samplesTrained(c, k.ShardSizes[server], earlier) },
 		ResetOptimizer: c.Train.ResetOptimizer, Network: network(c, len(k.ShardSizes)), Intercept: work.adversary.Intercept,
 		NewWorker: func() (stage.Worker, error) { return newWorker(work, model) }, TestParts: len(work.parts),
 		Trusted: !r.own[a.Name] || a.IsRule(),
 	}
 	e.Use(a.Name, algorithm)
+	e.Tensors, e.Order, e.PrivateSamples = tensorsOf(model), model.Order, c.Privacy.Unit == config.PrivateSamples
+	if c.Privacy.Unit == config.PrivateServers {
+		e.PrivateServers = &stage.Privacy{Clip: c.Privacy.Clip, Noise: k.Noise}
+	}
+	if e.Compression, err = r.compression(c); err != nil {
+		return nil, err
+	}
 	if usesMixer(c) {
 		e.Mixer = stage.Named[aggregation.Mixer]{Name: a.Defense, New: func() (aggregation.Mixer, error) { return r.mixer(c) }}
 	}

@@ -24,5 +24,74 @@ func (p *Plan) checkNeeds(needs actors.Needs) error {
 	refuse(actors.NoDefense, c.Algorithm.Defense != "none", "algorithm.defense",
 		"keeps a sum over all servers, which goes wrong for good once %s leaves out or reweighs an update; set it to none", c.Algorithm.Defense)
 	refuse(actors.GivenWeights, c.Topology.Name != "file", "topology.name", "mixes by the weights in a graph's file, and %s has none; set topology: {name: file, path: FILE}", c.Topology.Name)
+	const keeps = "keeps state that agrees with its neighbours' only"
+	refuse(actors.NoLoss, c.Network.Drops(), "network", "%s if every message arrives; set network.loss and network.deadline to 0", keeps)
+	refuse(actors.NoAbsence, c.Network.Thins(), "network", "%s if every server takes part in every round; leave out network.churn and network.absences", keeps)
+	refuse(actors.FixedGraph, changes(c.Topology), "topology", "%s if they stay the same; choose a graph that does not change", keeps)
+	if oneWay := c.Topology.Directed; oneWay && !p.algorithm.Directed {
+		problems = append(problems, fmt.Errorf("topology.directed: %s is not made for edges that go one way, and would drift from the true mean; use push-sum", name))
+	} else {
+		refuse(actors.Undirected, p.Graph != nil && p.Graph.Directed(), "topology.name", "needs edges that go both ways, and %s has others", c.Topology.Name)
+	}
+	if least := p.algorithm.MinServers; c.Servers > 0 && c.Servers < least {
+		problems = append(problems, fmt.Errorf("servers: %s with %s needs at least %d, and there are %d", name, c.Algorithm.Keys(), least, c.Servers))
+	}
 	return errors.Join(problems...)
+}
+
+func (p *Plan) checkPersonal() error {
+	if p.algorithm.Personal == nil || p.Model == nil {
+		return nil
+	}
+	return protect("algorithm.name", p.Config.Algorithm.Name, func() error {
+		_, err := p.algorithm.Personal(p.tensors())
+		return err
+	})
+}
+
+func (p *Plan) checkCompression() error {
+	c := p.Config
+	if c.Compression.Enabled() && !c.Algorithm.Shape().Compresses {
+		return fmt.Errorf("compression.name: applies to a change from a model that both ends hold, and %s sends none; set it to none, or use choco or an algorithm with an aggregator", c.Algorithm.Name)
+	}
+	_, err := p.registry.compression(c)
+	return err
+}
+
+// checkWaiting refuses a network that an algorithm without waiting cannot run on.
+func (p *Plan) checkWaiting() error {
+	c, n, name := p.Config, p.Config.Network, p.Config.Algorithm.Name
+	if !c.Algorithm.Shape().Async {
+		return nil
+	}
+	var problems []error
+	timed := map[int]bool{}
+	for _, s := range n.Compute.Servers {
+		timed[s.Server] = true
+	}
+	if n.Compute.SamplesPerSecond == 0 && len(timed) < max(c.Servers, 1) {
+		problems = append(problems, fmt.Errorf("network.compute: %s goes by how long each server trains; set network.compute.samples_per_second", name))
+	}
+	if n.Deadline > 0 {
+		problems = append(problems, fmt.Errorf("network.deadline: under %s nobody waits, so nothing is late; set it to 0", name))
+	}
+	if n.Loss == 1 && !c.Algorithm.Shape().Apart {
+		problems = append(problems, fmt.Errorf("network.loss: at 1, no update would reach the coordinator of %s, so no round would end", name))
+	}
+	return errors.Join(problems...)
+}
+
+// checkHandOver refuses a defence that an attack would simply go round. It follows checkAdversary.
+func (p *Plan) checkHandOver(resuming bool) error {
+	c := p.Config
+	if !c.Algorithm.Shape().HandsOver || c.Algorithm.Defense == "none" || p.adversary.Attack.Vector == nil {
+		return nil
+	}
+	reason := fmt.Sprintf("under %s the only copy of the model passes through the servers, so %s would corrupt it where %s has nothing to compare it with",
+		c.Algorithm.Name, c.Adversary.Attack, c.Algorithm.Defense)
+	if resuming {
+		p.Notes = append(p.Notes, reason)
+		return nil
+	}
+	return fmt.Errorf("algorithm.defense: %s; use fedavg, whose coordinator is honest", reason)
 }

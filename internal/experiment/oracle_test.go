@@ -17,6 +17,7 @@ const oracleTolerance = 1e-4
 type oracleRound struct {
 	TestLoss       float64     `json:"test_loss"`
 	ConsensusError *float64    `json:"consensus_error"`
+	VirtualSeconds *float64    `json:"virtual_seconds"`
 	Weights        [][]float64 `json:"weights"`
 }
 
@@ -52,11 +53,14 @@ func TestRunsAgreeWithPyTorch(t *testing.T) {
 	}
 }
 
-// oracleError is relative for the loss and consensus error, and absolute for weights.
+// oracleError is relative for the loss, consensus error and virtual time, and absolute for weights.
 func oracleError(got runfolder.Round, want oracleRound) float64 {
 	worst := math.Abs(float64(got.TestLoss)/want.TestLoss - 1)
 	if want.ConsensusError != nil {
 		worst = max(worst, math.Abs(float64(got.ConsensusError) / *want.ConsensusError - 1))
+	}
+	if want.VirtualSeconds != nil {
+		worst = max(worst, math.Abs(float64(got.VirtualSeconds) / *want.VirtualSeconds - 1))
 	}
 	weights := map[[2]int]float64{}
 	for _, w := range got.Weights {

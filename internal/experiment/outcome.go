@@ -18,8 +18,11 @@ type outcome struct {
 	// consensus is that of the counted models.
 	consensus        measure.Consensus
 	test, validation *wire.Score
-	// detail is nil but for the last round.
+	// local has each server's scores under eval.local.
+	local []*wire.Model
+	// detail is nil but for the last round. So is global, which is for servers that have their own models besides.
 	detail *detail
+	global []float32
 }
 
 func (r *run) isHonest(id int) bool {
@@ -27,16 +30,17 @@ func (r *run) isHonest(id int) bool {
 	return !attacks
 }
 
-// counted lists the holders that a round's figures cover. With no global model, these
-// are the honest servers that are present or, if none is, all honest ones.
+// counted lists the holders that a round's figures cover. Of servers' own models, these are
+// the honest ones. With no global model, the absent are left out, unless all are.
 func (r *run) counted(round int) []int {
 	holders := r.exp.Holders(round)
-	if !r.Config.Algorithm.Shape().Apart {
+	shape := r.Config.Algorithm.Shape()
+	if !shape.Own {
 		return holders
 	}
 	honest := slices.DeleteFunc(holders, func(id int) bool { return !r.isHonest(id) })
 	present := slices.DeleteFunc(slices.Clone(honest), func(id int) bool { return r.exp.Network.Away(id, round) })
-	if len(present) == 0 {
+	if len(present) == 0 || !shape.Apart {
 		return honest
 	}
 	return present
@@ -67,6 +71,12 @@ func (r *run) test(ctx context.Context, round int) (*outcome, error) {
 	} else {
 		o.detail = newDetail(r.kit.Test, r.positiveClass())
 		o.all, err = r.monitor.ModelsInDetail(ctx, round, r.tested(counted), o.detail.batch(), o.detail.take)
+	}
+	if err == nil && r.Config.Eval.Local > 0 {
+		o.local, err = r.monitor.TestLocally(ctx, round)
+	}
+	if err == nil && o.detail != nil && r.algorithm.OwnModels {
+		o.global, err = r.monitor.Global(ctx, round)
 	}
 	if err != nil {
 		return nil, err

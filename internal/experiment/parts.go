@@ -9,6 +9,7 @@ import (
 	"github.com/starling-fl/starling/internal/adversary"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/seed"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/models"
 )
 
@@ -28,6 +29,16 @@ func (r *Registry) algorithm(c *config.Config) (actors.Algorithm, error) {
 
 func (r *Registry) mixer(c *config.Config) (aggregation.Mixer, error) {
 	return r.mixers.build(c.Algorithm.Defense, c, c.Algorithm.DefenseOptions)
+}
+
+// compression is nil if the config has none.
+func (r *Registry) compression(c *config.Config) (*stage.Compression, error) {
+	s := c.Compression
+	if !s.Enabled() {
+		return nil, nil
+	}
+	compressor, err := r.compressors.build(s.Name, c, s.Options)
+	return &stage.Compression{Compressor: compressor, Name: s.Name, ErrorFeedback: s.ErrorFeedback}, err
 }
 
 // usesMixer reports whether the defence takes the place of weighted means.

@@ -29,6 +29,8 @@ type Env struct {
 	Log io.Writer
 	// Data, if set, is shared with other runs.
 	Data *DataCache
+	// Resuming is set for a run that has begun, which may go on with a config that is refused by now.
+	Resuming bool
 }
 
 // A Plan is a checked experiment with its inputs loaded.
@@ -42,10 +44,14 @@ type Plan struct {
 	Graph         *topology.Graph
 	Model         *models.Model
 	UnusedSamples int
+	// Budget is nil unless the run is private.
+	Budget *Budget
 	// Notes tell the user what was decided or left out, a line each.
 	Notes []string
 
 	registry *Registry
+	// held has the samples that eval.local took from each shard.
+	held [][]int32
 	// weights are the first ones, if a file gives them.
 	weights   []float32
 	algorithm actors.Algorithm
@@ -69,10 +75,14 @@ func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
 		problems = append(problems, checkExists("partition.path", c.Partition.Path), checkExists("model.weights", c.Model.Weights))
 	}
 	problems = append(problems, p.checkAlgorithm(), p.checkDefense(), p.checkOptimizer(), p.checkServers(), p.checkAdversary(), p.checkTask())
+	problems = append(problems, p.checkHandOver(env.Resuming), p.checkCompression(), p.checkWaiting(), p.checkPrivacy())
 	if err := config.Invalid(problems...); err != nil {
 		return nil, err
 	}
 	if err := config.Invalid(p.checkMemory(), p.checkDevice()); err != nil {
+		return nil, err
+	}
+	if err := config.Invalid(p.planBudget()); err != nil {
 		return nil, err
 	}
 	p.Notes = p.notes()
@@ -123,7 +133,7 @@ func (p *Plan) deal() error {
 	for _, shard := range shards {
 		p.UnusedSamples -= len(shard)
 	}
-	return p.settleServers(len(shards), "partition "+c.Partition.Name)
+	return errors.Join(p.settleServers(len(shards), "partition "+c.Partition.Name), p.holdOut())
 }
 
 func (p *Plan) drawGraph() error {

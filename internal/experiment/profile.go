@@ -34,7 +34,7 @@ func (r *Registry) profile(c *config.Config) profile {
 	}
 	found := usualProfile
 	if a, err := r.algorithm(c); err == nil {
-		if measured, err := dryRun(c.Algorithm.Name, a); err == nil {
+		if measured, err := dryRun(c.Algorithm.Name, a, func(*actors.Experiment) {}); err == nil {
 			found = measured
 		}
 	}
@@ -42,19 +42,40 @@ func (r *Registry) profile(c *config.Config) profile {
 	return found
 }
 
-func dryRun(name string, a actors.Algorithm) (profile, error) {
-	const rounds, fewServers, patience = 2, 4, 2 * time.Second
-	if a.Rule != nil { // a user's rule is shown no model but the real one
-		rule, _ := a.Rule()
-		_, scores := rule.(aggregation.Scorer)
-		a.Rule = func() (aggregation.Weigher, error) {
-			if scores {
-				return aggregation.DynaWeight{}, nil
-			}
-			return aggregation.Simple{}, nil
-		}
+// failsWith reports whether a change makes the algorithm's dry rounds fail.
+func (p *Plan) failsWith(change func(*actors.Experiment)) bool {
+	name := p.Config.Algorithm.Name
+	if _, err := dryRun(name, p.algorithm, change); err == nil {
+		return false
 	}
-	s := toy.Start(toy.New(name, a, max(fewServers, a.Wiring.Shape().Groups)))
+	_, err := dryRun(name, p.algorithm, func(*actors.Experiment) {})
+	return err == nil
+}
+
+// withBuiltInRule swaps the rule for one of its kind, since a user's is shown no model but the real one.
+func withBuiltInRule(a actors.Algorithm) actors.Algorithm {
+	if a.Rule == nil {
+		return a
+	}
+	rule, _ := a.Rule()
+	_, scores := rule.(aggregation.Scorer)
+	a.Rule = func() (aggregation.Weigher, error) {
+		if scores {
+			return aggregation.DynaWeight{}, nil
+		}
+		return aggregation.Simple{}, nil
+	}
+	return a
+}
+
+func dryRun(name string, a actors.Algorithm, change func(*actors.Experiment)) (profile, error) {
+	const rounds, fewServers, patience = 2, 4, 2 * time.Second
+	if a.Personal != nil { // the toy has none of the real layers
+		a.Personal = func(all []actors.Tensor) ([]actors.Tensor, error) { return all[len(all)-1:], nil }
+	}
+	e := toy.New(name, withBuiltInRule(a), max(fewServers, a.Wiring.Shape().Groups, min(a.MinServers, 100)))
+	change(e)
+	s := toy.Start(e)
 	var states []*wire.State
 	err := s.Within(patience, func() (err error) {
 		if err = s.Run(rounds, 0); err == nil {

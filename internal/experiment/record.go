@@ -33,6 +33,8 @@ type progress struct {
 	ValidationAccuracy figure            `json:"validation_accuracy"`
 	Scores             runfolder.Scores  `json:"scores,omitempty"`
 	Target             *runfolder.Target `json:"target"`
+	// Epsilon is the most that any server has spent.
+	Epsilon float64 `json:"epsilon,omitempty"`
 	// Measures has the last round's.
 	Measures map[string]figure `json:"measures,omitempty"`
 }
@@ -102,13 +104,17 @@ func (r *run) record(round int, reports []*wire.Report, tested *outcome) runfold
 	p, row := &r.progress, runfolder.NewRound(round)
 	p.Round = round
 	p.lap(&r.stopwatch)
-	counted := r.counted(round)
+	// A round ends for the coordinator, if there is one, when it has the new model.
+	timed := r.counted(round)
+	if r.Config.Algorithm.Shape().Star {
+		timed = []int{r.servers()}
+	}
 	var losses []float64
 	var scores []*wire.Score
 	for _, report := range reports {
 		p.add(report)
 		id, trained := int(report.GetActor()), report.GetTrained()
-		if _, isCounted := slices.BinarySearch(counted, id); isCounted {
+		if _, isTimed := slices.BinarySearch(timed, id); isTimed {
 			p.Clock = max(p.Clock, time.Duration(report.GetClock()))
 		}
 		if trained.GetSamples() > 0 && r.isHonest(id) {
@@ -122,6 +128,7 @@ func (r *run) record(round int, reports []*wire.Report, tested *outcome) runfold
 	row.ComputeSeconds = figure(p.Compute["train"] + p.Compute["loss"] + p.Compute["mix"])
 	r.addServerRows(&row, reports)
 	r.addMeasures(&row, reports)
+	r.addEpsilon(&row, reports)
 	if tested != nil {
 		r.addTest(&row, tested)
 	}
@@ -203,7 +210,8 @@ func (r *run) addTest(row *runfolder.Round, o *outcome) {
 	for _, model := range o.counted {
 		p.Compute["test"] += model.GetSeconds()
 	}
-	if r.Config.Algorithm.Shape().Apart {
+	r.addLocal(row, o.local)
+	if r.Config.Algorithm.Shape().Own {
 		row.ConsensusError = figure(o.consensus.Error)
 		for i, model := range o.counted {
 			if int(model.GetActor()) >= len(row.Servers) {

@@ -10,6 +10,7 @@ import (
 	"github.com/starling-fl/starling/aggregation"
 	"github.com/starling-fl/starling/algorithms"
 	"github.com/starling-fl/starling/attack"
+	"github.com/starling-fl/starling/compression"
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/models"
@@ -24,15 +25,16 @@ type Registry struct {
 	// profiles holds what is known of each algorithm's rounds; see profile.go.
 	profiles *sync.Map
 
-	rules      catalog[aggregation.Weigher]
-	mixers     catalog[aggregation.Mixer]
-	graphs     catalog[topology.Generator]
-	partitions catalog[data.Partition]
-	networks   catalog[models.Network]
-	attacks    catalog[attack.Attack]
-	optimizers catalog[models.Stepper]
-	losses     catalog[models.Loss]
-	formats    catalog[data.Reader]
+	rules       catalog[aggregation.Weigher]
+	mixers      catalog[aggregation.Mixer]
+	graphs      catalog[topology.Generator]
+	partitions  catalog[data.Partition]
+	networks    catalog[models.Network]
+	attacks     catalog[attack.Attack]
+	optimizers  catalog[models.Stepper]
+	losses      catalog[models.Loss]
+	formats     catalog[data.Reader]
+	compressors catalog[compression.Compressor]
 }
 
 // AddAlgorithm adds an algorithm for algorithm.name. The method's fields become
@@ -102,6 +104,11 @@ func (r *Registry) AddFormat(name string, build func(Settings) (data.Reader, err
 	r.formats.add(name, build)
 }
 
+// AddCompressor adds an encoding for compression.name. One value serves all servers at once.
+func (r *Registry) AddCompressor(name string, build func(Settings) (compression.Compressor, error)) {
+	r.compressors.add(name, build)
+}
+
 // Methods gives the algorithms in r, which a config is read against.
 func Methods(r *Registry) config.Methods { return r.methods }
 
@@ -123,7 +130,7 @@ func Names(r *Registry) []string {
 		methods = append(methods, "algorithm.name "+name)
 	}
 	return slices.Concat(methods, r.mixers.listed(), r.graphs.listed(), r.partitions.listed(), r.networks.listed(),
-		r.attacks.listed(), r.optimizers.listed(), r.losses.listed(), r.formats.listed())
+		r.attacks.listed(), r.optimizers.listed(), r.losses.listed(), r.formats.listed(), r.compressors.listed())
 }
 
 // Settings gives a registered constructor its part of the config.

@@ -12,6 +12,7 @@ import (
 	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/internal/cluster"
 	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/privacy"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/wire"
 )
@@ -47,6 +48,8 @@ type run struct {
 	// cluster is nil if the actors live in this process.
 	cluster *cluster.Cluster
 	health  []HostHealth
+	// accountants are by the chance of being drawn.
+	accountants map[float64]*privacy.Accountant
 
 	// Of the attempt in hand.
 	monitor   *actors.Monitor
@@ -64,7 +67,7 @@ type run struct {
 func (p *Plan) Run(ctx context.Context, folder *runfolder.Folder, options RunOptions) (runfolder.Summary, error) {
 	options.Workers = cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
 	options.Log = cmp.Or(options.Log, io.Discard)
-	r := &run{Plan: p, RunOptions: options, folder: folder, kit: p.kit()}
+	r := &run{Plan: p, RunOptions: options, folder: folder, kit: p.kit(), accountants: map[float64]*privacy.Accountant{}}
 	var err error
 	if r.exp, err = r.kit.Assemble(p.registry, p.Model); err != nil {
 		return runfolder.Summary{}, config.Invalid(err)

@@ -38,6 +38,10 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 	for _, size := range k.ShardSizes {
 		sizes = append(sizes, int64(size))
 	}
+	var heldSizes []int64
+	for _, held := range k.Held {
+		heldSizes = append(heldSizes, int64(len(held)))
+	}
 	var edges []int32
 	var mixing []float64
 	if k.Graph != nil {
@@ -47,24 +51,42 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 		}
 	}
 	return func(index int) cluster.Share {
-		var shards []int32
-		for server, shard := range k.Shards {
-			if homes[server] == index {
-				shards = append(shards, shard...)
-			}
-		}
+		shards, held := k.homed(k.Shards, homes, index), k.homed(k.Held, homes, index)
 		// The samples keep their order, which a drawn subset of a shard is sorted by.
-		own := slices.Sorted(slices.Values(shards))
-		for i, sample := range shards {
-			at, _ := slices.BinarySearch(own, sample)
-			shards[i] = int32(at)
+		own := slices.Sorted(slices.Values(slices.Concat(shards, held)))
+		for _, samples := range [][]int32{shards, held} {
+			for i, sample := range samples {
+				at, _ := slices.BinarySearch(own, sample)
+				samples[i] = int32(at)
+			}
 		}
 		sets := []*data.Set{k.Train.Subset(own), k.Test}
 		if k.Validation != nil {
 			sets = append(sets, k.Validation)
 		}
-		return cluster.Share{Kit: &wire.Kit{Config: text, ShardSizes: sizes, Shards: shards, Edges: edges, Weights: k.Weights, Mixing: mixing}, Sets: sets}
+		return cluster.Share{Sets: sets, Kit: &wire.Kit{
+			Config: text, ShardSizes: sizes, Shards: shards, HeldSizes: heldSizes, Held: held,
+			Edges: edges, Weights: k.Weights, Mixing: mixing, Noise: k.Noise,
+		}}
 	}, err
+}
+
+// homed joins the lists, one for each server, that belong on a host.
+func (k *Kit) homed(lists [][]int32, homes []int, index int) (samples []int32) {
+	for server, list := range lists {
+		if k.home(server, homes) == index {
+			samples = append(samples, list...)
+		}
+	}
+	return samples
+}
+
+// home is the host of a server's samples.
+func (k *Kit) home(server int, homes []int) int {
+	if k.Config.Algorithm.Shape().Pooled {
+		return homes[0]
+	}
+	return homes[server]
 }
 
 // assembleShare is a worker's side of shares. It never prepares a plan, which is
@@ -99,7 +121,7 @@ func readShare(r *Registry, share cluster.Share, homes []int, index int) (k *Kit
 	if len(share.Sets) < 2 {
 		return nil, errors.New("it was sent no test set")
 	}
-	k = &Kit{Train: share.Sets[0], Test: share.Sets[1], Weights: share.Kit.GetWeights()}
+	k = &Kit{Train: share.Sets[0], Test: share.Sets[1], Weights: share.Kit.GetWeights(), Noise: share.Kit.GetNoise()}
 	if len(share.Sets) > 2 {
 		k.Validation = share.Sets[2]
 	}
@@ -119,7 +141,11 @@ func readShare(r *Registry, share cluster.Share, homes []int, index int) (k *Kit
 		for ends := share.Kit.GetEdges(); len(ends) >= 2; ends = ends[2:] {
 			edges = append(edges, [2]int{int(ends[0]), int(ends[1])})
 		}
-		k.Graph, err = topology.New(len(k.Shards), edges)
+		build := topology.New
+		if k.Config.Topology.Directed {
+			build = topology.NewDirected
+		}
+		k.Graph, err = build(len(k.Shards), edges)
 	}
 	if mixing := share.Kit.GetMixing(); k.Graph != nil && len(mixing) > 0 {
 		k.Graph, err = k.Graph.WithWeights(mixing)
@@ -127,21 +153,39 @@ func readShare(r *Registry, share cluster.Share, homes []int, index int) (k *Kit
 	return k, err
 }
 
-func (k *Kit) readShards(from *wire.Kit, homes []int, index int) error {
-	misfit := errors.New("its shards do not fit the config or the samples")
-	sizes, samples := from.GetShardSizes(), from.GetShards()
-	outside := func(sample int32) bool { return sample < 0 || int(sample) >= k.Train.Len() }
-	if servers := (&Plan{Config: k.Config}).servers(); servers == 0 || len(sizes) != servers || len(homes) < servers || slices.ContainsFunc(samples, outside) {
-		return misfit
+var errMisfitShards = errors.New("its shards do not fit the config or the samples")
+
+func (k *Kit) readShards(from *wire.Kit, homes []int, index int) (err error) {
+	sizes, servers, holders := from.GetShardSizes(), (&Plan{Config: k.Config}).servers(), 0
+	if k.Config.Eval.Local > 0 {
+		holders = k.Config.Servers
 	}
-	k.Shards = make([][]int32, len(sizes))
+	if servers == 0 || len(sizes) != servers || len(homes) < servers || slices.Min(sizes) < 1 || len(from.GetHeldSizes()) != holders {
+		return errMisfitShards
+	}
+	for _, size := range sizes {
+		k.ShardSizes = append(k.ShardSizes, int(size))
+	}
+	if k.Shards, err = k.cut(from.GetShards(), sizes, homes, index); err == nil {
+		k.Held, err = k.cut(from.GetHeld(), from.GetHeldSizes(), homes, index)
+	}
+	return err
+}
+
+// cut undoes homed. The lists of other hosts are nil.
+func (k *Kit) cut(samples []int32, sizes []int64, homes []int, index int) ([][]int32, error) {
+	if slices.ContainsFunc(samples, func(sample int32) bool { return sample < 0 || int(sample) >= k.Train.Len() }) {
+		return nil, errMisfitShards
+	}
+	lists := make([][]int32, len(sizes))
 	for server, size := range sizes {
-		if size < 1 || homes[server] == index && size > int64(len(samples)) {
-			return misfit
+		if k.home(server, homes) != index {
+			continue
 		}
-		if k.ShardSizes = append(k.ShardSizes, int(size)); homes[server] == index {
-			k.Shards[server], samples = samples[:size:size], samples[size:]
+		if size < 0 || size > int64(len(samples)) {
+			return nil, errMisfitShards
 		}
+		lists[server], samples = samples[:size:size], samples[size:]
 	}
-	return nil
+	return lists, nil
 }

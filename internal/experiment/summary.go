@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -56,7 +57,7 @@ func (r *run) conclude(ctx context.Context, last *outcome, s *runfolder.Summary)
 	if err := r.folder.WriteModel(func(w io.Writer) error { return r.Model.Save(w, last.consensus.Mean) }); err != nil {
 		return err
 	}
-	if err := errors.Join(r.folder.WriteInputs(r.Data.Inputs), r.folder.WriteVocabulary(r.Data.Tokens)); err != nil {
+	if err := errors.Join(r.folder.WriteInputs(r.Data.Inputs), r.folder.WriteVocabulary(r.Data.Tokens), r.saveEachModel(ctx, last)); err != nil {
 		return err
 	}
 	hash := sha256.New()
@@ -69,6 +70,24 @@ func (r *run) conclude(ctx context.Context, last *outcome, s *runfolder.Summary)
 	last.detail.addClassScores(s)
 	last.detail.addSiteScores(r.Config.Task(), s)
 	return r.classify(ctx, last.consensus.Mean, s)
+}
+
+func (r *run) saveEachModel(ctx context.Context, last *outcome) error {
+	if r.Config.Output.Models != "all" {
+		return nil
+	}
+	save := func(owner string, values []float32) error {
+		return errors.Join(ctx.Err(), r.folder.WriteModelOf(owner, func(w io.Writer) error { return r.Model.Save(w, values) }))
+	}
+	for _, model := range last.all {
+		if err := save(fmt.Sprint("server-", model.GetActor()), model.GetValues()); err != nil {
+			return err
+		}
+	}
+	if last.global == nil {
+		return nil
+	}
+	return save("global", last.global)
 }
 
 // classify times the saved model over the test set, on one core.

@@ -39,8 +39,12 @@ func TestTasksGiveOneResultUnderEveryAlgorithmAndThroughResume(t *testing.T) {
 	for of, users := range map[task.Task]string{task.Regression: numbers, task.NextToken: letters} {
 		data := leafOf(t, of, users)
 		for _, entry := range algorithms.BuiltIn() {
+			if entry.Name == "fedbn" { // it needs a model of images
+				continue
+			}
 			t.Run(fmt.Sprint(of, " ", entry.Name), func(t *testing.T) {
-				plan := mustPrepare(t, "", data, "servers=4", "algorithm="+entry.Name, "train={optimizer: sgd, learning_rate: 0.01}", "checkpoint.every=1", "eval.target=1000")
+				sets := []string{data, "servers=5", "train.learning_rate=0.01", "network.compute.samples_per_second=3", "checkpoint.every=1", "eval={target: 1000, local: 0.3}"}
+				plan := mustPrepare(t, "", append(least(entry.Name), sets...)...)
 				whole := mustRun(t, plan, experiment.RunOptions{Workers: 1})
 				ctx, interrupt := context.WithCancel(t.Context())
 				defer interrupt()

@@ -76,8 +76,6 @@ func newWorker(w *workload, model *models.Model) (stage.Worker, error) {
 	return worker{w, engine}, err
 }
 
-func (w worker) TestLocally(context.Context, int, []float32) ([]*wire.Score, error) { return nil, nil }
-
 func (w worker) Close() { w.engine.Close() }
 
 func (w worker) Train(ctx context.Context, t stage.Training, params []float32, saved *wire.Optimizer) (stage.Effort, error) {
@@ -91,21 +89,14 @@ func (w worker) Train(ctx context.Context, t stage.Training, params []float32, s
 		Rand:       streams.Stream("train", t.Server, t.Round, t.Step),
 		Order:      func(epoch int) *rand.Rand { return streams.Stream("epoch", t.Server, epoch) },
 	}
+	if p := w.Config.Privacy; p.Unit == config.PrivateSamples {
+		training.Privacy = &models.Privacy{Clip: p.Clip, Noise: w.Noise}
+	}
 	state := models.OptimizerState{Steps: saved.GetSteps(), Moments: saved.GetMoments()}
 	score, err := w.engine.Train(ctx, params, &state, training)
 	effort := stage.Effort{Score: toWire(score), Steps: int(state.Steps - saved.GetSteps()), Rate: training.Rate, Momentum: c.Momentum}
 	saved.Steps, saved.Moments = state.Steps, state.Moments
 	return effort, err
-}
-
-// samplesTrained counts those of one training on a shard, after so many earlier ones.
-func samplesTrained(t config.Train, shard, earlier int) int {
-	if t.LocalSteps == 0 {
-		return shard * t.LocalEpochs
-	}
-	batches := (shard + t.BatchSize - 1) / t.BatchSize
-	before := func(batch int) int { return batch/batches*shard + batch%batches*t.BatchSize }
-	return before((earlier+1)*t.LocalSteps) - before(earlier*t.LocalSteps)
 }
 
 func (w worker) Loss(ctx context.Context, server, round int, params []float32) (*wire.Score, error) {

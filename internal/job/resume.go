@@ -47,6 +47,8 @@ func CheckChanges(before, after *config.Config) error {
 		switch {
 		case key == "rounds" && after.Rounds < before.Rounds:
 			problems = append(problems, fmt.Errorf("rounds: can only grow from %d; sim report --round %d shows an earlier round", before.Rounds, after.Rounds))
+		case key == "rounds" && before.Privacy.Epsilon > 0:
+			problems = append(problems, fmt.Errorf("rounds: the noise was chosen to spend privacy.epsilon in %d rounds, so more would pass it; start a new run", before.Rounds))
 		case key == "rounds", key == "data.mirror", slices.Contains([]string{"cluster", "metrics", "checkpoint"}, section):
 		case key == "data.path", filePath(before, key) != "" && filePath(after, key) != "":
 		default:
@@ -82,6 +84,7 @@ func (j *Job) adopt(ctx context.Context, c *config.Config, env experiment.Env) e
 	if err != nil {
 		return err
 	}
+	env.Resuming = true
 	if j.Plan, err = experiment.Prepare(ctx, c, env); err != nil {
 		return config.Invalid(err)
 	}

@@ -48,12 +48,17 @@ func TestPins(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name(), func(t *testing.T) {
 			t.Parallel()
-			if got, err := outcome(t, c); portable(got) != portable(pins[c.name()]) {
+			if got, err := outcome(t, c); portable(got) != portable(pins[c.name()]) && !isWithdrawn(c, err) {
 				t.Errorf("\n     %s\ngot  %s\nwant %s\nerror: %v\nsim --set '%s'",
 					strings.SplitN(pinsHeader, "\t", 2)[1], got, pins[c.name()], err, strings.Join(c.settings(), "' --set '"))
 			}
 		})
 	}
+}
+
+// isWithdrawn reports a defence under afl that the attack went round. The release gave it a score, which misled.
+func isWithdrawn(c pinCase, err error) bool {
+	return c.algorithm.name == "afl" && c.defense.name != none.name && c.attack.name != none.name && err != nil && strings.Contains(err.Error(), "would corrupt it")
 }
 
 // portable drops the digest of the tables on other CPUs than the one that recorded

@@ -23,6 +23,7 @@ const (
 	ExclusionsFile = "exclusions.csv"
 	SummaryFile    = "summary.json"
 	ModelFile      = "model.safetensors"
+	ModelsDir      = "models"
 	InputsFile     = "inputs.json"
 	VocabularyFile = "vocabulary.json"
 	ReportFile     = "report.html"

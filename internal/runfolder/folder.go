@@ -14,6 +14,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -150,7 +151,7 @@ func (f *Folder) Rewind(c *Checkpoint) error {
 			return err
 		}
 	}
-	if err := f.removeCheckpointsAfter(c.Round); err != nil {
+	if err := errors.Join(f.removeModels(), f.removeCheckpointsAfter(c.Round)); err != nil {
 		return err
 	}
 	f.pruneCheckpoints() // a kill may have come between a commit and its pruning
@@ -168,9 +169,30 @@ func (f *Folder) Rewind(c *Checkpoint) error {
 	return nil
 }
 
+// removeModels leaves whatever else a user has put in their folder.
+func (f *Folder) removeModels() (err error) {
+	entries, _ := os.ReadDir(f.path(ModelsDir)) // most runs have none
+	for _, entry := range entries {
+		if ownModel.MatchString(entry.Name()) {
+			err = errors.Join(err, removeIfThere(filepath.Join(f.path(ModelsDir), entry.Name())))
+		}
+	}
+	return err
+}
+
+var ownModel = regexp.MustCompile(`^(server-\d+|global)\.safetensors`)
+
 // WriteModel replaces model.safetensors with what write produces.
 func (f *Folder) WriteModel(write func(io.Writer) error) error {
 	return WriteFile(f.path(ModelFile), write)
+}
+
+// WriteModelOf is WriteModel for one of the models in the folder models.
+func (f *Folder) WriteModelOf(owner string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(f.path(ModelsDir), 0o777); err != nil {
+		return err
+	}
+	return WriteFile(filepath.Join(f.path(ModelsDir), owner+".safetensors"), write)
 }
 
 // WriteInputs writes inputs.json, if the model's inputs are scaled.

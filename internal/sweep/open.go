@@ -18,6 +18,7 @@ import (
 // Open takes hold of a sweep's folder, applies sets to every run, and checks
 // those that have rounds left. After an error, nothing has changed.
 func Open(ctx context.Context, dir string, sets []string, env experiment.Env) (*Sweep, error) {
+	env.Resuming = true
 	s := newSweep(env)
 	s.Dir = dir
 	var err error

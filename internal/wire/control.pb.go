@@ -390,7 +390,12 @@ type Kit struct {
 	Edges   []int32   `protobuf:"varint,4,rep,packed,name=edges,proto3" json:"edges,omitempty"`
 	Weights []float32 `protobuf:"fixed32,5,rep,packed,name=weights,proto3" json:"weights,omitempty"`
 	// That graph's mixing matrix, if it has one.
-	Mixing        []float64 `protobuf:"fixed64,6,rep,packed,name=mixing,proto3" json:"mixing,omitempty"`
+	Mixing []float64 `protobuf:"fixed64,6,rep,packed,name=mixing,proto3" json:"mixing,omitempty"`
+	// The samples that are held out of each shard, in the same form as the shards.
+	HeldSizes []int64 `protobuf:"varint,10,rep,packed,name=held_sizes,json=heldSizes,proto3" json:"held_sizes,omitempty"`
+	Held      []int32 `protobuf:"varint,11,rep,packed,name=held,proto3" json:"held,omitempty"`
+	// That of a private run.
+	Noise         float64 `protobuf:"fixed64,12,opt,name=noise,proto3" json:"noise,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -465,6 +470,27 @@ func (x *Kit) GetMixing() []float64 {
 		return x.Mixing
 	}
 	return nil
+}
+
+func (x *Kit) GetHeldSizes() []int64 {
+	if x != nil {
+		return x.HeldSizes
+	}
+	return nil
+}
+
+func (x *Kit) GetHeld() []int32 {
+	if x != nil {
+		return x.Held
+	}
+	return nil
+}
+
+func (x *Kit) GetNoise() float64 {
+	if x != nil {
+		return x.Noise
+	}
+	return 0
 }
 
 type Samples struct {
@@ -668,7 +694,7 @@ const file_control_proto_rawDesc = "" +
 	"\x05hosts\x18\x01 \x03(\tR\x05hosts\x12\x14\n" +
 	"\x05homes\x18\x02 \x03(\x05R\x05homes\x12\x1f\n" +
 	"\x03kit\x18\x03 \x01(\v2\r.starling.KitR\x03kit\x12%\n" +
-	"\x04sets\x18\x04 \x03(\v2\x11.starling.SamplesR\x04sets\"\x9e\x01\n" +
+	"\x04sets\x18\x04 \x03(\v2\x11.starling.SamplesR\x04sets\"\xe7\x01\n" +
 	"\x03Kit\x12\x16\n" +
 	"\x06config\x18\x01 \x01(\fR\x06config\x12\x1f\n" +
 	"\vshard_sizes\x18\x02 \x03(\x03R\n" +
@@ -676,7 +702,12 @@ const file_control_proto_rawDesc = "" +
 	"\x06shards\x18\x03 \x03(\x05R\x06shards\x12\x14\n" +
 	"\x05edges\x18\x04 \x03(\x05R\x05edges\x12\x18\n" +
 	"\aweights\x18\x05 \x03(\x02R\aweights\x12\x16\n" +
-	"\x06mixing\x18\x06 \x03(\x01R\x06mixing\"5\n" +
+	"\x06mixing\x18\x06 \x03(\x01R\x06mixing\x12\x1d\n" +
+	"\n" +
+	"held_sizes\x18\n" +
+	" \x03(\x03R\theldSizes\x12\x12\n" +
+	"\x04held\x18\v \x03(\x05R\x04held\x12\x14\n" +
+	"\x05noise\x18\f \x01(\x01R\x05noise\"5\n" +
 	"\aSamples\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\"\x1b\n" +
