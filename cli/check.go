@@ -179,7 +179,11 @@ func describeSweep(s *sweep.Sweep, all bool) string {
 	for _, run := range s.Runs {
 		largest = max(largest, run.Estimate.Memory)
 		if all || len(rows) <= shownRows {
-			rows = append(rows, []string{run.Label, humanize.Bytes(run.Estimate.Memory), duration(run.Estimate.Time)})
+			row := []string{run.Label, humanize.Bytes(run.Estimate.Memory), duration(run.Estimate.Time)}
+			if b := run.Estimate.Budget; b != nil {
+				row, rows[0] = append(row, describeBudget(*b, run.Config)), append(rows[0][:3], "privacy")
+			}
+			rows = append(rows, row)
 		}
 	}
 	var out sheet

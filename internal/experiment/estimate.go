@@ -17,6 +17,8 @@ type Estimate struct {
 	Time   time.Duration
 	// CoreTime is its time on one core.
 	CoreTime time.Duration
+	// Budget is nil unless the run is private.
+	Budget *Budget
 }
 
 // The constants of the memory estimate, fitted to the runs in docs/performance.md.
@@ -33,7 +35,7 @@ const (
 
 // Estimate predicts the run's peak memory and wall time.
 func (p *Plan) Estimate() Estimate {
-	return Estimate{max(p.Memory(), reportBytes), p.time(float64(runtime.GOMAXPROCS(0))), p.time(1)}
+	return Estimate{max(p.Memory(), reportBytes), p.time(float64(runtime.GOMAXPROCS(0))), p.time(1), p.Budget}
 }
 
 // Memory predicts the peak memory of the run's rounds, in bytes.
