@@ -74,7 +74,7 @@ func TestWithLossRefusesABadLoss(t *testing.T) {
 		"would change nothing":      of(graph.StopGradient),
 		"has no gradient":           of(graph.Rsqrt),
 		"not finite":                of(graph.Sqrt),
-		"Sin":                       of(graph.Sin),
+		"Round":                     of(graph.Round),
 		"graph.Parameter":           of(func(x *graph.Node) *graph.Node { return graph.Add(x, parameter(x.Graph(), "p")) }),
 		"oops (at loss_test.go:":    of(func(*graph.Node) *graph.Node { panic("oops") }),
 		"(at loss_test.go:":         of(func(x *graph.Node) *graph.Node { return graph.Reshape(x, 7) }),

@@ -10,6 +10,8 @@ package cpu
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/backends/notimplemented"
@@ -22,8 +24,9 @@ import (
 // programs serve one goroutine at a time.
 type Backend struct {
 	notimplemented.Backend
-	arena    []float32
-	recorded *function // on its way from GoMLX's Compile to ours
+	arena     []float32
+	constants [][]float32 // the large ones
+	recorded  *function   // on its way from GoMLX's Compile to ours
 }
 
 var _ backends.Backend = (*Backend)(nil)
@@ -41,7 +44,22 @@ func (b *Backend) String() string { return b.Name() }
 func (b *Backend) Description() string { return "Starling's CPU backend" }
 
 // Finalize releases the arena.
-func (b *Backend) Finalize() { b.arena = nil }
+func (b *Backend) Finalize() { b.arena, b.constants = nil, nil }
+
+// intern lets programs share a large constant, such as a frozen layer's weights.
+func (b *Backend) intern(values []float32) []float32 {
+	if len(values) < 4096 {
+		return values
+	}
+	sameBits := func(x, y float32) bool { return math.Float32bits(x) == math.Float32bits(y) }
+	for _, known := range b.constants {
+		if slices.EqualFunc(known, values, sameBits) {
+			return known
+		}
+	}
+	b.constants = append(b.constants, values)
+	return values
+}
 
 // Builder implements [backends.Backend].
 func (b *Backend) Builder(name string) backends.Builder {

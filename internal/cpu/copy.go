@@ -1,6 +1,10 @@
 package cpu
 
-import "github.com/starling-fl/starling/internal/cpu/kernel"
+import (
+	"math"
+
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+)
 
 // A copyAxis is one loop of a strided copy.
 type copyAxis struct{ length, to, from int }
@@ -70,9 +74,6 @@ func fills(axes []copyAxis, n int) bool {
 	return n == 1
 }
 
-// longRow is the length from which a call to a kernel beats a plain loop.
-const longRow = 64
-
 func copyMatrix(dst, src []float32, to, from int, rows, row copyAxis) {
 	if rows.to == row.length && rows.from == 1 && row.to == 1 && row.from == rows.length {
 		n := rows.length * row.length
@@ -83,7 +84,7 @@ func copyMatrix(dst, src []float32, to, from int, rows, row copyAxis) {
 		switch {
 		case row.to == 1 && row.from == 1:
 			copy(dst[to:to+row.length], src[from:])
-		case row.to == 1 && row.from == 0 && row.length >= longRow:
+		case row.to == 1 && row.from == 0:
 			kernel.Fill(dst[to:to+row.length], src[from])
 		default:
 			for i := range row.length {
@@ -91,5 +92,48 @@ func copyMatrix(dst, src []float32, to, from int, rows, row copyAxis) {
 			}
 		}
 		to, from = to+rows.to, from+rows.from
+	}
+}
+
+// A loader reads any stretch of a view whose rows are each a run of memory or one value repeated,
+// so that a chain needs no whole copy of it.
+type loader struct {
+	buffer  *buffer
+	rows    []int32 // offsets
+	width   int
+	repeats bool
+}
+
+// newLoader returns nil if the rows are of another kind, or too short to be worth a call each.
+func newLoader(t tensor) *loader {
+	axes := mergeAxes(denseTensor(nil, t.dims), t)
+	row := axes[len(axes)-1]
+	if row.length < 16 || row.from != 0 && row.from != 1 || t.buffer.size > math.MaxInt32 {
+		return nil
+	}
+	rows := []int32{int32(t.offset)}
+	for _, axis := range axes[:len(axes)-1] {
+		finer := make([]int32, 0, len(rows)*axis.length)
+		for _, offset := range rows {
+			for i := range axis.length {
+				finer = append(finer, offset+int32(i*axis.from))
+			}
+		}
+		rows = finer
+	}
+	return &loader{t.buffer, rows, row.length, row.from == 0}
+}
+
+// block fills dst with the view's values from start on.
+func (l *loader) block(dst []float32, start int) {
+	src := l.buffer.data
+	for row, column := start/l.width, start%l.width; len(dst) > 0; row, column = row+1, 0 {
+		n := min(len(dst), l.width-column)
+		if l.repeats {
+			kernel.Fill(dst[:n], src[l.rows[row]])
+		} else {
+			copy(dst[:n], src[int(l.rows[row])+column:])
+		}
+		dst = dst[n:]
 	}
 }

@@ -9,14 +9,17 @@ import (
 // A lowering turns nodes into steps.
 type lowering struct {
 	program    *Program
+	hoists     bool
 	results    map[*node][]tensor
 	copies     map[*node]tensor // dense copies of strided results
+	panels     map[packedKey]*buffer
+	reads      map[*node]int // how many matrix products have a node, or a view of it, on their right
 	held, rest []step
 }
 
 func lower(b *Backend, f *function, held int) *Program {
 	p := &Program{backend: b}
-	l := &lowering{program: p, results: map[*node][]tensor{}, copies: map[*node]tensor{}}
+	l := &lowering{program: p, hoists: held > 0, results: map[*node][]tensor{}, copies: map[*node]tensor{}, panels: map[packedKey]*buffer{}, reads: countReads(f)}
 	for i, n := range f.parameters {
 		p.inputs = append(p.inputs, &buffer{size: n.shape.Size(), home: inCaller, held: i < held})
 	}
@@ -40,7 +43,8 @@ func (l *lowering) lower(n *node) []tensor {
 	case kindParameter:
 		t = denseTensor(l.program.inputs[n.index], n.dims())
 	case kindConstant:
-		b := &buffer{data: n.values, size: len(n.values), home: inProgram, held: true}
+		// What follows from constants is kept only if asked for: each program would have its own copy.
+		b := &buffer{data: l.program.backend.intern(n.values), size: len(n.values), home: inProgram, held: l.hoists}
 		l.program.own = append(l.program.own, b)
 		t = denseTensor(b, n.dims())
 	case kindExtra:
@@ -60,6 +64,10 @@ func (l *lowering) lower(n *node) []tensor {
 		t = l.concatenate(n)
 	case kindPad:
 		t = l.pad(n)
+	case kindGather:
+		t = l.gather(n)
+	case kindScatter:
+		t = l.scatter(n)
 	default:
 		return l.layer(n)
 	}

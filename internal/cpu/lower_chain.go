@@ -10,6 +10,7 @@ import (
 
 var unaryOps = map[backends.OpType]kernel.UnaryOp{
 	backends.OpTypeAbs:      kernel.Abs,
+	backends.OpTypeCos:      kernel.Cos,
 	backends.OpTypeErf:      kernel.Erf,
 	backends.OpTypeExp:      kernel.Exp,
 	backends.OpTypeLog:      kernel.Log,
@@ -18,6 +19,7 @@ var unaryOps = map[backends.OpType]kernel.UnaryOp{
 	backends.OpTypeNeg:      kernel.Neg,
 	backends.OpTypeRsqrt:    kernel.Rsqrt,
 	backends.OpTypeSign:     kernel.Sign,
+	backends.OpTypeSin:      kernel.Sin,
 	backends.OpTypeSqrt:     kernel.Sqrt,
 	backends.OpTypeTanh:     kernel.Tanh,
 	opReLU:                  kernel.ReLU,
@@ -83,6 +85,7 @@ type chain struct {
 
 type link struct {
 	apply mapping
+	load  *loader // in place of apply
 	dst   operand
 	in    [3]operand
 }
@@ -138,15 +141,25 @@ func (l *lowering) link(c *chain, n *node, linked map[*node]operand) operand {
 			continue
 		}
 		t := l.tensor(in).broadcast(n.dims())
-		if !repeats || t.period() == 0 {
+		if t.period() == 0 || !repeats && !t.isDense() {
+			if load := newLoader(t); load != nil {
+				k.in[i] = c.add(link{load: load})
+				c.inputs = append(c.inputs, span{buffer: t.buffer}) // so that the result does not overwrite it
+				continue
+			}
 			t = l.densify(l.dense(in).broadcast(n.dims()))
 		}
 		k.in[i] = operand{t.span(), t.isDense()}
 		c.inputs = append(c.inputs, t.span())
 	}
+	linked[n] = c.add(k)
+	return linked[n]
+}
+
+// add gives a link a register, and returns that.
+func (c *chain) add(k link) operand {
 	k.dst = operand{span: span{buffer: newBuffer(0)}}
 	c.links, c.registers = append(c.links, k), append(c.registers, k.dst.buffer)
-	linked[n] = k.dst
 	return k.dst
 }
 
@@ -170,6 +183,10 @@ func (c *chain) run(block int) {
 		size := min(block, c.size-start)
 		for i := range c.links {
 			k := &c.links[i]
+			if k.load != nil {
+				k.load.block(k.dst.block(start, size), start)
+				continue
+			}
 			k.apply(k.dst.block(start, size), k.in[0].block(start, size), k.in[1].block(start, size), k.in[2].block(start, size))
 		}
 	}

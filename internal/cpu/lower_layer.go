@@ -58,14 +58,60 @@ func (l *lowering) matMul(n *node, y *buffer) {
 	b, transposeB := l.matrixOperand(n.in[1])
 	bias := l.span(n.in[2])
 	rows, depth, columns := n.shape.Dim(-2), n.in[0].shape.Dim(-1), n.shape.Dim(-1)
-	k := kernel.NewMatMul(kernel.MatMulShape{M: rows, K: depth, N: columns, TransposeA: transposeA, TransposeB: transposeB}, n.relu)
-	scratch := newBuffer(k.ScratchLen())
+	shape := kernel.MatMulShape{M: rows, K: depth, N: columns, TransposeA: transposeA, TransposeB: transposeB}
 	count := y.size / (rows * columns)
 	l.program.flops += 2 * float64(y.size) * float64(depth)
+	if count == 1 && rows*l.reads[source(n.in[1])] >= manyRows && depth*columns >= largeMatrix {
+		l.packedMatMul(kernel.NewPackedMatMul(shape, n.relu), y, a, packedKey{b, columns, transposeB}, bias)
+		return
+	}
+	k := kernel.NewMatMul(shape, n.relu)
+	scratch := newBuffer(k.ScratchLen())
 	l.emit("matrix product", buffersOf(a, b, bias), []*buffer{y}, []*buffer{scratch}, func() {
 		for i := range count {
 			k.Run(nth(y.data, i, rows*columns), nth(a.floats(), i, rows*depth), nth(b.floats(), i, depth*columns), bias.floats(), scratch.data)
 		}
+	})
+}
+
+// A right side is packed if it has largeMatrix values, and manyRows rows are multiplied by it in all.
+const manyRows, largeMatrix = 48, 8192
+
+type packedKey struct {
+	span
+	columns    int
+	transposed bool
+}
+
+// source returns the node that n is a view of.
+func source(n *node) *node {
+	for n.kind == kindView || n.kind == kindReshape {
+		n = n.in[0]
+	}
+	return n
+}
+
+func countReads(f *function) map[*node]int {
+	reads := map[*node]int{}
+	for _, n := range f.nodes {
+		if n.kind == kindMatMul {
+			reads[source(n.in[1])]++
+		}
+	}
+	return reads
+}
+
+// packedMatMul packs b once for all the products that read it, such as a recurrent layer's steps.
+func (l *lowering) packedMatMul(k *kernel.PackedMatMul, y *buffer, a span, b packedKey, bias span) {
+	packed := l.panels[b]
+	if packed == nil {
+		packed = newBuffer(k.PackedLen())
+		l.panels[b] = packed
+		l.emit("pack", buffersOf(b.span), []*buffer{packed}, nil, func() { k.Pack(packed.data, b.floats()) })
+	}
+	scratch := newBuffer(k.ScratchLen())
+	l.emit("matrix product", append(buffersOf(a, bias), packed), []*buffer{y}, []*buffer{scratch}, func() {
+		k.Run(y.data, a.floats(), packed.data, bias.floats(), scratch.data)
 	})
 }
 

@@ -19,6 +19,8 @@ const (
 	kindReduce
 	kindConcatenate
 	kindPad
+	kindGather         // table, indices
+	kindScatter        // table, indices, rows
 	kindMatMul         // a, b, bias
 	kindConv           // x, weights, bias
 	kindConvInputGrad  // dy, weights, choice
@@ -93,10 +95,7 @@ func (n *node) other(x *node) *node {
 
 // scalar returns the value of a node that is the same constant everywhere.
 func (n *node) scalar() (float32, bool) {
-	for n.kind == kindView || n.kind == kindReshape {
-		n = n.in[0]
-	}
-	if n.kind == kindConstant && len(n.values) == 1 {
+	if n = source(n); n.kind == kindConstant && len(n.values) == 1 {
 		return n.values[0], true
 	}
 	return 0, false

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -63,6 +64,8 @@ func TestActivations(t *testing.T) {
 		of1("softmax", d, func(x *Node) *Node { return Softmax(x) }),
 		of1("softmax within", d, func(x *Node) *Node { return Softmax(x, 1) }),
 		of1("log softmax", d, func(x *Node) *Node { return LogSoftmax(x) }),
+		of1("sin", d, wide(Sin)),
+		of1("cos", d, wide(Cos)),
 		of1("abs", d, Abs),
 		of1("log", d, positive(Log)),
 		of1("log1p", d, positive(Log1p)),
@@ -85,6 +88,28 @@ func TestBroadcasting(t *testing.T) {
 		})
 	}
 	checkAll(t, []example{of2("both", dims(4, 1), dims(1, 5), func(a, b *Node) *Node { return Exp(Mul(a, b)) })})
+}
+
+func TestLookups(t *testing.T) {
+	rows := func(x *Node) *Node { return Gather(x, Const(x.Graph(), [][][]int32{{{4}, {0}}, {{4}, {2}}})) }
+	checkAll(t, []example{of1("narrow", dims(5, 3), rows), of1("wide", dims(5, 2, 40), rows), of1("single values", dims(5), rows)})
+
+	outside := of1("outside", dims(4, 1), rows).forwardOnly().compile(t, New(), 0)
+	if got := run(outside, [][]float32{{1, 2, 3, 4}})[0]; got[1] != 1 || got[3] != 3 || !math.IsNaN(float64(got[0])) {
+		t.Errorf("got %v, want NaN just for the index outside the table", got)
+	}
+}
+
+func TestLongRowsOfViews(t *testing.T) {
+	checkAll(t, []example{
+		of2("a column", dims(70, 33), dims(70, 1), func(a, b *Node) *Node { return Mul(Tanh(b), Sub(Exp(a), b)) }),
+		of1("halves", dims(70, 40), func(x *Node) *Node {
+			x = Tanh(x)
+			return Mul(Sigmoid(SliceAxis(x, 1, AxisRange(0, 20))), SliceAxis(x, 1, AxisRange(20, 40)))
+		}),
+		of1("its own rows swapped", dims(9, 9, 17), func(x *Node) *Node { x = Tanh(x); return Sub(Square(x), Transpose(x, 0, 1)) }),
+		of2("packed once", dims(30, 100), dims(100, 100), func(x, w *Node) *Node { return MatMul(Tanh(MatMul(x, w)), w) }),
+	})
 }
 
 func TestBooleansAndIntegers(t *testing.T) {

@@ -120,8 +120,8 @@ func TestTheArenaIsReused(t *testing.T) {
 
 func TestWhatIsLackingIsNamed(t *testing.T) {
 	for want, fn := range map[string]func(x *graph.Node) *graph.Node{
-		"Cos":     graph.Cos,
-		"Gather":  func(x *graph.Node) *graph.Node { return graph.Gather(x, graph.Const(x.Graph(), []int32{0})) },
+		"Round":   graph.Round,
+		"Gather":  func(x *graph.Node) *graph.Node { return graph.Gather(x, graph.Const(x.Graph(), []int32{0, 0})) },
 		"Float64": func(x *graph.Node) *graph.Node { return graph.ConvertDType(x, dtypes.Float64) },
 		"Bool":    graph.IsPositive,
 		"Div on Int32": func(x *graph.Node) *graph.Node {

@@ -55,6 +55,7 @@ func (f *function) test(op backends.OpType, x, y value) (value, error) {
 }
 
 func (f *function) Abs(x value) (value, error)      { return f.unary(backends.OpTypeAbs, x) }
+func (f *function) Cos(x value) (value, error)      { return f.unary(backends.OpTypeCos, x) }
 func (f *function) Erf(x value) (value, error)      { return f.unary(backends.OpTypeErf, x) }
 func (f *function) Exp(x value) (value, error)      { return f.unary(backends.OpTypeExp, x) }
 func (f *function) Floor(x value) (value, error)    { return f.unary(backends.OpTypeFloor, x) }
@@ -64,6 +65,7 @@ func (f *function) Logistic(x value) (value, error) { return f.unary(backends.Op
 func (f *function) Neg(x value) (value, error)      { return f.unary(backends.OpTypeNeg, x) }
 func (f *function) Rsqrt(x value) (value, error)    { return f.unary(backends.OpTypeRsqrt, x) }
 func (f *function) Sign(x value) (value, error)     { return f.unary(backends.OpTypeSign, x) }
+func (f *function) Sin(x value) (value, error)      { return f.unary(backends.OpTypeSin, x) }
 func (f *function) Sqrt(x value) (value, error)     { return f.unary(backends.OpTypeSqrt, x) }
 func (f *function) Tanh(x value) (value, error)     { return f.unary(backends.OpTypeTanh, x) }
 
@@ -116,6 +118,9 @@ func (f *function) Where(condition, onTrue, onFalse value) (value, error) {
 	shape, err := shapeinference.WhereOp(in[0].shape, in[1].shape, in[2].shape)
 	if err != nil {
 		return nil, err
+	}
+	if always, known := in[0].scalar(); known && always != 0 && in[1].shape.Equal(shape) {
+		return in[1], nil // so the other side, which may only carry a gradient, is never computed
 	}
 	return f.add(&node{kind: kindMap, op: backends.OpTypeWhere, shape: shape, in: in}), nil
 }

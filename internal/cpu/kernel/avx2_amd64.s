@@ -2916,6 +2916,124 @@ column:
 	VZEROUPPER
 	RET
 
+TEXT ·sweepSqrtAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Y0
+	VSQRTPS Y0, Y1
+	VMOVUPS Y1, 0(DI)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepEqualAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVL $0x0, BX
+	VMOVD BX, X0
+	VBROADCASTSS X0, Y0
+	MOVL $0x3f800000, BX
+	VMOVD BX, X1
+	VBROADCASTSS X1, Y1
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Y2
+	VMOVUPS 0(R9), Y3
+	VCMPPS $0, Y3, Y2, Y4
+	VBLENDVPS Y4, Y1, Y0, Y4
+	VMOVUPS Y4, 0(DI)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	LEAQ 32(R9), R9
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepGreaterOrEqualAVX2(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVL $0x0, BX
+	VMOVD BX, X0
+	VBROADCASTSS X0, Y0
+	MOVL $0x3f800000, BX
+	VMOVD BX, X1
+	VBROADCASTSS X1, Y1
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Y2
+	VMOVUPS 0(R9), Y3
+	VCMPPS $0, Y3, Y2, Y4
+	VBLENDVPS Y4, Y1, Y0, Y4
+	VCMPPS $30, Y3, Y2, Y5
+	VBLENDVPS Y5, Y1, Y4, Y5
+	VMOVUPS Y5, 0(DI)
+	LEAQ 32(DI), DI
+	LEAQ 32(R8), R8
+	LEAQ 32(R9), R9
+	ADDQ $32, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX2(SB), NOSPLIT, $24-16
 	MOVQ s+0(FP), R12
 	MOVQ column+8(FP), R13

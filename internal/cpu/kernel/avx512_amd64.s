@@ -4061,6 +4061,124 @@ column:
 	VZEROUPPER
 	RET
 
+TEXT ·sweepSqrtAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Z0
+	VSQRTPS Z0, Z1
+	VMOVUPS Z1, 0(DI)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepEqualAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVL $0x0, BX
+	VMOVD BX, X0
+	VBROADCASTSS X0, Z0
+	MOVL $0x3f800000, BX
+	VMOVD BX, X1
+	VBROADCASTSS X1, Z1
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Z2
+	VMOVUPS 0(R9), Z3
+	VCMPPS $0, Z3, Z2, K1
+	VBLENDMPS Z1, Z0, K1, Z4
+	VMOVUPS Z4, 0(DI)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	LEAQ 64(R9), R9
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
+TEXT ·sweepGreaterOrEqualAVX512(SB), NOSPLIT, $0-8
+	MOVQ s+0(FP), AX
+	MOVL $0x0, BX
+	VMOVD BX, X0
+	VBROADCASTSS X0, Z0
+	MOVL $0x3f800000, BX
+	VMOVD BX, X1
+	VBROADCASTSS X1, Z1
+	MOVQ (sweep_operands+0*operand__size+operand_data)(AX), DI
+	MOVQ (sweep_operands+1*operand__size+operand_data)(AX), R8
+	MOVQ (sweep_operands+2*operand__size+operand_data)(AX), R9
+	MOVQ sweep_rows(AX), CX
+	MOVQ sweep_width(AX), SI
+	SHRQ $4, SI
+	SHLQ $6, SI
+	NEGQ SI
+row:
+	LEAQ 0(SI), DX
+column:
+	VMOVUPS 0(R8), Z2
+	VMOVUPS 0(R9), Z3
+	VCMPPS $0, Z3, Z2, K1
+	VBLENDMPS Z1, Z0, K1, Z4
+	VCMPPS $30, Z3, Z2, K1
+	VBLENDMPS Z1, Z4, K1, Z5
+	VMOVUPS Z5, 0(DI)
+	LEAQ 64(DI), DI
+	LEAQ 64(R8), R8
+	LEAQ 64(R9), R9
+	ADDQ $64, DX
+	JNE column
+	MOVQ (sweep_operands+0*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (DI)(BX*1), DI
+	MOVQ (sweep_operands+1*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R8)(BX*1), R8
+	MOVQ (sweep_operands+2*operand__size+operand_stride)(AX), BX
+	LEAQ (SI)(BX*4), BX
+	LEAQ (R9)(BX*1), R9
+	ADDQ $-1, CX
+	JNE row
+	VZEROUPPER
+	RET
+
 TEXT ·gatherAVX512(SB), NOSPLIT, $24-16
 	MOVQ s+0(FP), R12
 	MOVQ column+8(FP), R13

@@ -19,11 +19,14 @@ const bandLen = 6144
 // NewConv plans a convolution. With relu, a ReLU comes last.
 func NewConv(s ConvShape, relu bool) *Conv {
 	c := &Conv{geometry: newGeometry(s), relu: relu}
-	c.input, c.bias = c.reserve(c.frameLen()), c.reserve(c.paddedOut)
-	if c.winograd {
+	c.input, c.bias = c.reserve(c.group()*c.frameLen()), c.reserve(c.paddedOut)
+	switch {
+	case c.winograd:
 		c.tiles = newWinograd(&c.geometry, &c.layout, forwardTiles)
 		c.band = 2 * c.tiles.band
-	} else {
+	case c.wide:
+		c.direct = product{rows: c.groupPatches(), depth: c.taps(), width: c.Out}
+	default:
 		c.band = min(c.workH, max(2, bandLen/(c.workW*c.paddedOut)&^1))
 		c.direct = product{rows: c.patches(c.band), depth: c.taps(), width: c.paddedOut}
 	}
@@ -53,17 +56,28 @@ func (c *Conv) Pack(packed, weights []float32) {
 	if c.paddedOut != c.Out {
 		clear(packed[:c.PackedLen()])
 	}
-	if c.winograd {
+	switch {
+	case c.winograd && c.wide:
+		c.tiles.packWide(packed, weights)
+	case c.winograd:
 		c.tiles.pack(packed, weights)
-		return
+	case c.wide:
+		packPanels(packed, weights, len(c.direct.depth), c.Out, false)
+	default:
+		copyRows(matrix{packed, c.paddedOut}, matrix{weights, c.Out}, len(c.direct.depth), c.Out)
 	}
-	copyRows(matrix{packed, c.paddedOut}, matrix{weights, c.Out}, len(c.direct.depth), c.Out)
 }
 
 // Run sets y = relu(pool(conv(x) + bias)). bias may be nil. With a pool, choice
 // is either nil or as long as y, and records what the gradients need to know.
 func (c *Conv) Run(y, choice, x, packed, bias, scratch []float32) {
 	c.prepare(bias, scratch)
+	if c.wide {
+		for n := 0; n < c.Batch; n += c.group() {
+			c.runWide(y[n*c.outLen:], x, n, min(c.group(), c.Batch-n), packed, scratch)
+		}
+		return
+	}
 	end := c.Batch * c.outLen
 	for n := range c.Batch {
 		var chosen []float32
@@ -103,7 +117,7 @@ func (c *Conv) sample(y, choice, frame, packed, scratch []float32) {
 				c.tiles.pooledOutput(y[top*c.outW/4*c.Out:], bias, floorOf(c.relu), rows/2, scratch)
 				continue
 			}
-			c.tiles.output(work, bias, rows/2, scratch)
+			c.tiles.output(work, c.tiles.outputs.of(scratch), bias, rows/2)
 		} else {
 			p := c.direct
 			p.c, p.start.data = matrix{work, c.paddedOut}, bias

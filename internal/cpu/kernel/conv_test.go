@@ -122,6 +122,31 @@ func TestConvAndItsGradients(t *testing.T) {
 	}
 }
 
+func TestWideLayersKeepTheBits(t *testing.T) {
+	defer func(limit int) { wideChannels = limit }(wideChannels)
+	same := Window{3, 3, 1, 1, 1, 1, 1, 1}
+	for _, s := range []ConvShape{
+		{7, 8, 8, 64, 128, same, false},
+		{3, 3, 1, 128, 64, same, false},
+		{5, 12, 11, 64, 64, Window{3, 3, 1, 1, 0, 0, 0, 0}, false},
+		{11, 13, 12, 64, 128, Window{3, 3, 2, 2, 1, 1, 1, 1}, false},
+		{3, 4, 4, 64, 128, Window{1, 1, 2, 2, 0, 0, 0, 0}, false},
+		{9, 7, 7, 128, 64, Window{1, 1, 1, 1, 0, 0, 0, 0}, false},
+		{2, 6, 6, 64, 24, Window{1, 1, 1, 1, 0, 0, 0, 0}, false},
+		{2, 6, 6, 64, 16, Window{2, 2, 1, 1, 0, 0, 0, 0}, true},
+	} {
+		x, w, bias, dy := convInputs(s)
+		var results [2][3][]float32
+		for i, limit := range []int{1, 1 << 30} {
+			wideChannels = limit
+			results[i][0], results[i][1], results[i][2] = runConv(t, s, x, w, bias, dy)
+		}
+		for i, name := range []string{"y", "dx", "dw"} {
+			sameBits(t, fmt.Sprint(name, s), results[0][i], results[1][i])
+		}
+	}
+}
+
 func TestConvIgnoresTheBatch(t *testing.T) {
 	for _, s := range convCases() {
 		x, w, bias, dy := convInputs(s)

@@ -104,6 +104,12 @@ func (s *sweep) vector(op sweepOp) {
 			sweepRadiusAVX512(s)
 		case opAddTurned:
 			sweepAddTurnedAVX512(s)
+		case opSqrt:
+			sweepSqrtAVX512(s)
+		case opEqual:
+			sweepEqualAVX512(s)
+		case opGreaterOrEqual:
+			sweepGreaterOrEqualAVX512(s)
 		}
 	case avx2:
 		switch op {
@@ -183,6 +189,12 @@ func (s *sweep) vector(op sweepOp) {
 			sweepRadiusAVX2(s)
 		case opAddTurned:
 			sweepAddTurnedAVX2(s)
+		case opSqrt:
+			sweepSqrtAVX2(s)
+		case opEqual:
+			sweepEqualAVX2(s)
+		case opGreaterOrEqual:
+			sweepGreaterOrEqualAVX2(s)
 		}
 	}
 }
@@ -345,6 +357,15 @@ func sweepRadiusAVX512(s *sweep)
 func sweepAddTurnedAVX512(s *sweep)
 
 //go:noescape
+func sweepSqrtAVX512(s *sweep)
+
+//go:noescape
+func sweepEqualAVX512(s *sweep)
+
+//go:noescape
+func sweepGreaterOrEqualAVX512(s *sweep)
+
+//go:noescape
 func gatherAVX512(s *sparse, column int)
 
 //go:noescape
@@ -468,6 +489,15 @@ func sweepRadiusAVX2(s *sweep)
 
 //go:noescape
 func sweepAddTurnedAVX2(s *sweep)
+
+//go:noescape
+func sweepSqrtAVX2(s *sweep)
+
+//go:noescape
+func sweepEqualAVX2(s *sweep)
+
+//go:noescape
+func sweepGreaterOrEqualAVX2(s *sweep)
 
 //go:noescape
 func gatherAVX2(s *sparse, column int)

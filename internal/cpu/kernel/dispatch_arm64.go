@@ -94,6 +94,12 @@ func (s *sweep) vector(op sweepOp) {
 			sweepRadiusNEON(s)
 		case opAddTurned:
 			sweepAddTurnedNEON(s)
+		case opSqrt:
+			sweepSqrtNEON(s)
+		case opEqual:
+			sweepEqualNEON(s)
+		case opGreaterOrEqual:
+			sweepGreaterOrEqualNEON(s)
 		}
 	}
 }
@@ -237,6 +243,15 @@ func sweepRadiusNEON(s *sweep)
 
 //go:noescape
 func sweepAddTurnedNEON(s *sweep)
+
+//go:noescape
+func sweepSqrtNEON(s *sweep)
+
+//go:noescape
+func sweepEqualNEON(s *sweep)
+
+//go:noescape
+func sweepGreaterOrEqualNEON(s *sweep)
 
 //go:noescape
 func gatherNEON(s *sparse, column int)

@@ -65,6 +65,10 @@ func Binary(op BinaryOp, dst, a, b []float32) {
 		broadcast(opGreater, dst, a, b)
 	case Less:
 		broadcast(opGreater, dst, b, a)
+	case Equal:
+		broadcast(opEqual, dst, a, b)
+	case GreaterOrEqual:
+		broadcast(opGreaterOrEqual, dst, a, b)
 	default:
 		f := binaryFuncs[op]
 		for i := range dst {
@@ -165,7 +169,19 @@ func repeat(dst, pattern []float32) {
 }
 
 // Fill sets every element of dst to value.
-func Fill(dst []float32, value float32) { repeat(dst, []float32{value}) }
+func Fill(dst []float32, value float32) {
+	const direct = 256 // beyond this, copying what is already filled is faster
+	rest, four := dst[:min(len(dst), direct)], [4]float32{value, value, value, value}
+	for ; len(rest) >= 8; rest = rest[8:] {
+		*(*[4]float32)(rest), *(*[4]float32)(rest[4:]) = four, four
+	}
+	for i := range rest {
+		rest[i] = value
+	}
+	for n := direct; n < len(dst); n *= 2 {
+		copy(dst[n:], dst[:n])
+	}
+}
 
 // A UnaryOp is a function of one value.
 type UnaryOp int
@@ -185,6 +201,8 @@ const (
 	Erf
 	Logistic
 	ReLU
+	Sin
+	Cos
 )
 
 // Unary sets dst[i] = op(x[i]). dst may be x.
@@ -193,20 +211,20 @@ func Unary(op UnaryOp, dst, x []float32) {
 		apply(f, dst, x)
 		return
 	}
-	s := sweep{rows: 1, width: len(dst), operands: flat(dst, x)}
+	s := sweep{rows: 1, width: len(dst), operands: flat(dst, x), scalars: [9]float32{-1}} // Neg's factor
 	s.run(unarySweeps[op])
 }
 
 var (
-	unarySweeps = [...]sweepOp{Exp: opExp, Tanh: opTanh, Erf: opErf, Logistic: opLogistic, ReLU: opReLU}
-	scalarFuncs = [len(unarySweeps)]func(float32) float32{
-		Neg:   func(x float32) float32 { return -x },
+	unarySweeps = [len(scalarFuncs)]sweepOp{Neg: opScale, Sqrt: opSqrt, Exp: opExp, Tanh: opTanh, Erf: opErf, Logistic: opLogistic, ReLU: opReLU}
+	scalarFuncs = [...]func(float32) float32{
 		Abs:   abs,
 		Sign:  sign,
-		Sqrt:  sqrt,
 		Rsqrt: func(x float32) float32 { return float32(1 / math.Sqrt(float64(x))) },
 		Log:   log,
 		Log1p: log1p,
+		Sin:   func(x float32) float32 { return float32(exact.CosPi(float64(x)/math.Pi - 0.5)) },
+		Cos:   func(x float32) float32 { return float32(exact.CosPi(float64(x) / math.Pi)) },
 	}
 )
 
@@ -233,6 +251,10 @@ func arithmetic(op sweepOp, dst, a, b []float32) {
 			dst[i] = a[i] * b[i]
 		case opDiv:
 			dst[i] = a[i] / b[i]
+		case opEqual:
+			dst[i] = truth(a[i] == b[i])
+		case opGreaterOrEqual:
+			dst[i] = truth(a[i] >= b[i])
 		default:
 			dst[i] = truth(a[i] > b[i])
 		}

@@ -12,13 +12,14 @@ type ConvShape struct {
 	Pool bool
 }
 
-// geometry is what the plans of a convolution share. They work on one sample at
+// geometry is what the plans of a convolution share. Most work on one sample at
 // a time, which keeps their intermediate values in cache.
 type geometry struct {
 	ConvShape
 	winograd      bool
-	outH, outW    int // of the convolution, less what the pool drops
-	workH, workW  int // as computed: whole tiles, under Winograd's method
+	wide          bool // see wide.go
+	outH, outW    int  // of the convolution, less what the pool drops
+	workH, workW  int  // as computed: whole tiles, under Winograd's method
 	paddedOut     int
 	frameH        int // the frame is the input, with a border of zeros
 	frameW        int
@@ -44,6 +45,7 @@ func newGeometry(s ConvShape) geometry {
 	if !g.framed {
 		g.frameH, g.frameW = s.Height, s.Width
 	}
+	g.wide = g.suitsWide()
 	return g
 }
 

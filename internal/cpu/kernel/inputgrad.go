@@ -51,8 +51,9 @@ func NewConvInputGrad(s ConvShape) *ConvInputGrad {
 	if s.Pool {
 		g.unpooled = g.reserve(g.outH * g.outW * s.Out)
 	}
-	if s.StrideH*s.StrideW > 1 {
-		g.gathered = g.reserve(ceilDiv(s.Height, s.StrideH) * ceilDiv(s.Width, s.StrideW) * s.In)
+	samples, batch := 1, s.Batch // the most that a phase takes at a time, and may
+	if s.Pool {
+		batch = 1
 	}
 	for i := range min(s.StrideH, s.Height) {
 		for j := range min(s.StrideW, s.Width) {
@@ -62,9 +63,13 @@ func NewConvInputGrad(s ConvShape) *ConvInputGrad {
 				continue
 			}
 			window := Window{down.taps, across.taps, 1, 1, down.before, down.behind, across.before, across.behind}
-			conv := NewConv(ConvShape{Batch: 1, Height: g.outH, Width: g.outW, In: s.Out, Out: s.In, Window: window}, false)
+			conv := NewConv(ConvShape{Batch: batch, Height: g.outH, Width: g.outW, In: s.Out, Out: s.In, Window: window}, false)
 			g.phases = append(g.phases, phase{conv, down, across, g.packed.reserve(conv.PackedLen()), g.reserve(conv.ScratchLen())})
+			samples = max(samples, conv.group())
 		}
+	}
+	if s.StrideH*s.StrideW > 1 {
+		g.gathered = g.reserve(samples * ceilDiv(s.Height, s.StrideH) * ceilDiv(s.Width, s.StrideW) * s.In)
 	}
 	return g
 }
@@ -109,21 +114,30 @@ func (g *ConvInputGrad) Run(dx, dy, choice, packed, scratch []float32) {
 			g.unpool(gradient, g.Out, dy, choice, n)
 		}
 		for i := range g.phases {
-			g.runPhase(&g.phases[i], dx[n*g.inLen:][:g.inLen], gradient, packed, scratch)
+			if p := &g.phases[i]; n%p.group() == 0 {
+				count := min(p.group(), g.Batch-n)
+				g.runPhase(p, dx[n*g.inLen:][:count*g.inLen], gradient, count, packed, scratch)
+			}
 		}
 	}
 }
 
-func (g *ConvInputGrad) runPhase(p *phase, dx, dy, packed, scratch []float32) {
+func (g *ConvInputGrad) runPhase(p *phase, dx, dy []float32, count int, packed, scratch []float32) {
 	own, gathered := p.scratch.of(scratch), g.gathered.of(scratch)
-	frame := p.frame(p.input.of(own), dy, 0)
+	result := gathered
 	if len(gathered) == 0 {
-		p.sample(dx, nil, frame, p.packed.of(packed), own)
+		result = dx
+	}
+	if p.wide {
+		p.runWide(result, dy, 0, count, p.packed.of(packed), own)
+	} else {
+		p.sample(result, nil, p.frame(p.input.of(own), dy, 0), p.packed.of(packed), own)
+	}
+	if len(gathered) == 0 {
 		return
 	}
-	p.sample(gathered, nil, frame, p.packed.of(packed), own)
-	for row := range p.down.count {
-		at := ((p.down.first+row*g.StrideH)*g.Width + p.across.first) * g.In
+	for row := range count * p.down.count {
+		at := row/p.down.count*g.inLen + ((p.down.first+row%p.down.count*g.StrideH)*g.Width+p.across.first)*g.In
 		copyRows(matrix{dx[at:], g.StrideW * g.In}, matrix{gathered[row*p.across.count*g.In:], g.In}, p.across.count, g.In)
 	}
 }

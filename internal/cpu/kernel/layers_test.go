@@ -11,7 +11,7 @@ import (
 // match this loop to the bit.
 func TestMatMulIsOneChainFromTheBias(t *testing.T) {
 	rng := rand.New(rand.NewPCG(10, 10))
-	for _, size := range [][3]int{{1, 1, 1}, {16, 300, 32}, {5, 49, 10}, {16, 40, 130}, {7, 64, 96}, {33, 3, 17}} {
+	for _, size := range [][3]int{{1, 1, 1}, {16, 300, 32}, {5, 49, 10}, {16, 40, 130}, {7, 64, 96}, {33, 3, 17}, {101, 9, 70}} {
 		m, k, n := size[0], size[1], size[2]
 		a, b, turnedA, turnedB := random(rng, m*k), random(rng, k*n), make([]float32, m*k), make([]float32, k*n)
 		Transpose(turnedA, a, m, k)
@@ -34,9 +34,14 @@ func TestMatMulIsOneChainFromTheBias(t *testing.T) {
 			got := onEveryPath(t, func() [][]float32 {
 				plan, c := NewMatMul(s, fused), guarded(t, m*n)
 				plan.Run(c, left[s.TransposeA], right[s.TransposeB], bias, guarded(t, plan.ScratchLen()))
-				return [][]float32{c}
+				packing, d := NewPackedMatMul(s, fused), guarded(t, m*n)
+				packed := guarded(t, packing.PackedLen())
+				packing.Pack(packed, right[s.TransposeB])
+				packing.Run(d, left[s.TransposeA], packed, bias, guarded(t, packing.ScratchLen()))
+				return [][]float32{c, d}
 			})
 			sameBits(t, fmt.Sprint(s, fused), got[0], want)
+			sameBits(t, fmt.Sprint("packed ", s, fused), got[1], want)
 		}
 	}
 }

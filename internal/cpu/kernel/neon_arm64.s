@@ -3088,6 +3088,117 @@ column:
 	CBNZ R2, row
 	RET
 
+TEXT ·sweepSqrtNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R6), F0
+	WORD $0x6ea1f801 // fsqrt v1, v0
+	FMOVQ F1, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepEqualNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD $0x0, R1
+	VDUP R1, V0.S4
+	MOVD $0x3f800000, R1
+	VDUP R1, V1.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD (sweep_operands+2*operand__size+operand_data)(R0), R7
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R6), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4e23e444 // fcmeq v4, v2, v3
+	VBSL V0.B16, V1.B16, V4.B16
+	FMOVQ F4, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $(16), R7, R7
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	MOVD (sweep_operands+2*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R7, R7
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
+TEXT ·sweepGreaterOrEqualNEON(SB), NOSPLIT, $0-8
+	MOVD s+0(FP), R0
+	MOVD $0x0, R1
+	VDUP R1, V0.S4
+	MOVD $0x3f800000, R1
+	VDUP R1, V1.S4
+	MOVD (sweep_operands+0*operand__size+operand_data)(R0), R5
+	MOVD (sweep_operands+1*operand__size+operand_data)(R0), R6
+	MOVD (sweep_operands+2*operand__size+operand_data)(R0), R7
+	MOVD sweep_rows(R0), R2
+	MOVD sweep_width(R0), R4
+	LSR $4, R4
+	LSL $6, R4
+	NEG R4, R4
+row:
+	ADD $(0), R4, R3
+column:
+	FMOVQ 0(R6), F2
+	FMOVQ 0(R7), F3
+	WORD $0x4e23e444 // fcmeq v4, v2, v3
+	VBSL V0.B16, V1.B16, V4.B16
+	WORD $0x6ea3e445 // fcmgt v5, v2, v3
+	VBSL V4.B16, V1.B16, V5.B16
+	FMOVQ F5, 0(R5)
+	ADD $(16), R5, R5
+	ADD $(16), R6, R6
+	ADD $(16), R7, R7
+	ADD $16, R3
+	CBNZ R3, column
+	MOVD (sweep_operands+0*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R5, R5
+	MOVD (sweep_operands+1*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R6, R6
+	MOVD (sweep_operands+2*operand__size+operand_stride)(R0), R1
+	ADD R1<<2, R4, R1
+	ADD R1<<0, R7, R7
+	ADD $-1, R2
+	CBNZ R2, row
+	RET
+
 TEXT ·gatherNEON(SB), NOSPLIT, $24-16
 	MOVD s+0(FP), R10
 	MOVD column+8(FP), R11

@@ -3,10 +3,35 @@ package kernel
 // ReduceRows sets dst[i] to the fold by op of row i of x, a matrix of len(dst)
 // rows. Sums are taken in float64, from left to right.
 func ReduceRows(op BinaryOp, dst, x []float32) {
-	for i := range dst {
-		width := len(x) / len(dst)
+	if len(dst) == 0 {
+		return
+	}
+	width, i := len(x)/len(dst), 0
+	for ; i+4 <= len(dst) && (op == Add || op == Max); i += 4 {
+		foldFour(op, (*[4]float32)(dst[i:]), x[i*width:], width)
+	}
+	for ; i < len(dst); i++ {
 		dst[i] = fold(op, x[i*width:][:width], 1)
 	}
+}
+
+// foldFour takes four rows side by side, so that no step waits for the one before.
+func foldFour(op BinaryOp, dst *[4]float32, x []float32, width int) {
+	r0, r1, r2, r3 := x[:width], x[width:][:width], x[2*width:][:width], x[3*width:][:width]
+	if op == Max {
+		// Go takes a maximum as the negated minimum of negated values, so negate only once.
+		m0, m1, m2, m3 := -r0[0], -r1[0], -r2[0], -r3[0]
+		for j := range r0 {
+			m0, m1, m2, m3 = min(m0, -r0[j]), min(m1, -r1[j]), min(m2, -r2[j]), min(m3, -r3[j])
+		}
+		*dst = [4]float32{-m0, -m1, -m2, -m3}
+		return
+	}
+	var s0, s1, s2, s3 float64
+	for j := range r0 {
+		s0, s1, s2, s3 = s0+float64(r0[j]), s1+float64(r1[j]), s2+float64(r2[j]), s3+float64(r3[j])
+	}
+	*dst = [4]float32{float32(s0), float32(s1), float32(s2), float32(s3)}
 }
 
 // ReduceColumns sets dst[j] to the fold by op of column j of x, a matrix of
@@ -83,6 +108,16 @@ func Transpose(dst, src []float32, rows, cols int) {
 }
 
 func transpose(dst, src matrix, rows, cols int) {
+	doneRows, doneCols := transposeVector(dst, src, rows, cols)
+	if doneCols < cols {
+		transposePlainly(dst.from(doneCols*dst.stride), src.from(doneCols), doneRows, cols-doneCols)
+	}
+	if doneRows < rows {
+		transposePlainly(dst.from(doneRows), src.from(doneRows*src.stride), rows-doneRows, cols)
+	}
+}
+
+func transposePlainly(dst, src matrix, rows, cols int) {
 	i := 0
 	for ; i+4 <= rows; i += 4 {
 		r0, r1 := src.data[i*src.stride:][:cols], src.data[(i+1)*src.stride:][:cols]

@@ -71,6 +71,9 @@ const (
 	opRandomBits
 	opRadius
 	opAddTurned
+	opSqrt
+	opEqual
+	opGreaterOrEqual
 	sweepOps
 )
 
@@ -114,6 +117,9 @@ var sides = [sweepOps][]int{
 	opRandomBits:         {1, 1, 1, 1, 1},
 	opRadius:             {1, 1},
 	opAddTurned:          {1, 1, 1, 1},
+	opSqrt:               {1, 1},
+	opEqual:              {1, 1, 1},
+	opGreaterOrEqual:     {1, 1, 1},
 }
 
 func (s *sweep) run(op sweepOp) {
@@ -186,7 +192,7 @@ func (r row) twin(op sweepOp) {
 	switch op {
 	case opCopy:
 		copy(r.at(0), r.at(1))
-	case opAdd, opSub, opMul, opDiv, opGreater:
+	case opAdd, opSub, opMul, opDiv, opGreater, opEqual, opGreaterOrEqual:
 		arithmetic(op, r.at(0), r.at(1), r.at(2))
 	case opSelect:
 		choose(r.at(0), r.at(1), r.at(2), r.at(3))
@@ -202,6 +208,8 @@ func (r row) twin(op sweepOp) {
 		apply(tanh, r.at(0), r.at(1))
 	case opErf:
 		apply(erf, r.at(0), r.at(1))
+	case opSqrt:
+		apply(sqrt, r.at(0), r.at(1))
 	case opScale:
 		scale(r.at(0), r.at(1), k[0])
 	case opAddScaled:

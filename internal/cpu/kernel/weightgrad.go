@@ -8,12 +8,13 @@ type ConvWeightGrad struct {
 	tiles                 winograd
 	sparse                *sparse
 	input, gradient, sums region
+	panels                region // of a wide layer's gradient
 }
 
 // NewConvWeightGrad plans the gradient of the convolution s by its weights.
 func NewConvWeightGrad(s ConvShape) *ConvWeightGrad {
 	g := &ConvWeightGrad{geometry: newGeometry(s)}
-	g.input = g.reserve(g.frameLen())
+	g.input = g.reserve(g.group() * g.frameLen())
 	if suitsSparse(s) {
 		g.sparse, g.sums = newSparse(&g.geometry), g.reserve(9*s.In*s.Out)
 		return g
@@ -21,10 +22,16 @@ func NewConvWeightGrad(s ConvShape) *ConvWeightGrad {
 	if s.Pool || g.paddedOut != s.Out || g.workH != g.outH || g.workW != g.outW {
 		g.gradient = g.reserve(g.workH * g.workW * g.paddedOut)
 	}
-	if g.winograd {
+	if g.wide {
+		g.panels = g.reserve(g.group() * g.workH * g.workW * g.Out)
+	}
+	switch {
+	case g.winograd:
 		g.tiles = newWinograd(&g.geometry, &g.layout, gradientTiles)
 		g.sums = g.reserve(g.tiles.packedLen())
-	} else {
+	case g.wide:
+		g.direct = product{rows: g.taps(), depth: g.groupPatches(), width: g.Out}
+	default:
 		g.direct = product{rows: g.taps(), depth: g.patches(g.workH), width: g.paddedOut}
 		g.sums = g.reserve(len(g.direct.rows) * g.paddedOut)
 	}
@@ -37,6 +44,10 @@ func (g *ConvWeightGrad) Run(dw, x, dy, choice, scratch []float32) {
 	input, staged, sums := g.input.of(scratch), g.gradient.of(scratch), matrix{g.sums.of(scratch), g.paddedOut}
 	clear(input)
 	clear(staged)
+	if g.wide {
+		g.runWide(dw, x, dy, scratch)
+		return
+	}
 	clear(sums.data)
 	for n := range g.Batch {
 		frame := g.frame(input, x, n)

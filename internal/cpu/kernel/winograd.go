@@ -41,7 +41,10 @@ func newWinograd(g *geometry, scratch *layout, tiles int) winograd {
 		down: g.workH / 2, across: g.workW / 2, frameRow: g.frameW * g.In,
 	}
 	w.band = ceilDiv(w.down, ceilDiv(w.down*w.across, tiles))
-	tiles = w.band * w.across
+	if g.wide {
+		w.band = w.down
+	}
+	tiles = g.group() * w.band * w.across
 	// A plane is an odd number of cache lines, or all 16 would share a cache set.
 	w.inPlane, w.outPlane = tiles*w.paddedIn|lanes, tiles*w.paddedOut|lanes
 	w.weightPlane = w.in*w.paddedOut | lanes
@@ -115,8 +118,7 @@ func (w *winograd) pooledOutput(y, bias []float32, floor float32, rows int, scra
 }
 
 // output turns those points into outputs.
-func (w *winograd) output(y, bias []float32, rows int, scratch []float32) {
-	outputs := w.outputs.of(scratch)
+func (w *winograd) output(y, outputs, bias []float32, rows int) {
 	s := sweep{rows: w.across, width: w.paddedOut}
 	s.operands[2].data = bias
 	for i := range rows {
@@ -125,17 +127,22 @@ func (w *winograd) output(y, bias []float32, rows int, scratch []float32) {
 	}
 }
 
+// transformGradient transforms some rows of tiles of an output's gradient.
+func (w *winograd) transformGradient(outputs, dy []float32, top, rows int) {
+	s := sweep{rows: w.across, width: w.paddedOut}
+	for i := range rows {
+		s.operands[0], s.operands[1] = planes(outputs[i*w.across*w.paddedOut:], w.paddedOut, w.outPlane), w.image(dy, top+i)
+		s.run(opWinogradOutputGrad)
+	}
+}
+
 // addGradient adds one sample's share to the gradient of the packed weights.
 func (w *winograd) addGradient(sums, frame, dy, scratch []float32) {
 	inputs, outputs := w.inputs.of(scratch), w.outputs.of(scratch)
-	s := sweep{rows: w.across, width: w.paddedOut}
 	for top := 0; top < w.down; top += w.band {
 		rows := min(w.band, w.down-top)
 		w.transformInput(inputs, frame[2*top*w.frameRow:], rows)
-		for i := range rows {
-			s.operands[0], s.operands[1] = planes(outputs[i*w.across*w.paddedOut:], w.paddedOut, w.outPlane), w.image(dy, top+i)
-			s.run(opWinogradOutputGrad)
-		}
+		w.transformGradient(outputs, dy, top, rows)
 		product{
 			c: matrix{sums, w.paddedOut}, start: matrix{sums, w.paddedOut}, a: inputs, b: matrix{outputs, w.paddedOut},
 			rows: w.channelOffsets, depth: w.tileOffsets[:rows*w.across], width: w.paddedOut,

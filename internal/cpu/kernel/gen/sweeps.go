@@ -97,7 +97,12 @@ var sweeps = []sweep{
 	{"RandomBits", randomBits},
 	{"Radius", radius},
 	{"AddTurned", addTurned},
+	{"Sqrt", func(b *body) { b.set(0, sqrt(b.get(1))) }},
+	{"Equal", func(b *body) { b.set(0, equal(b)) }},
+	{"GreaterOrEqual", func(b *body) { b.set(0, ifGreater(b.get(1), b.get(2), b.constant(1), equal(b))) }},
 }
+
+func equal(b *body) *node { return ifEqual(b.get(1), b.get(2), b.constant(1), b.constant(0)) }
 
 func decayedGradient(b *body) *node { return fma(b.scalar(1), b.get(0), b.get(1)) }
 
