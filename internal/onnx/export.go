@@ -1,0 +1,161 @@
+package onnx
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// This file undoes, or refuses, what PyTorch's exporters do to a model that is only meant to be evaluated.
+
+const howToExport = "export a copy of the model with torch.onnx.export(model, (sample,), path, dynamo=False, " +
+	"do_constant_folding=False, training=torch.onnx.TrainingMode.TRAINING)"
+
+type export struct {
+	*Model
+	tensors map[string]*Tensor
+	// declared is nil unless the file lists its module's parameters and buffers, as dynamo's do.
+	declared   map[string]Role
+	evaluation bool // the file shows signs of evaluation mode
+}
+
+var signatureLine = regexp.MustCompile(`(?m)^\S+: (PARAMETER|BUFFER) target='([^']*)'( persistent=False)?`)
+
+func newExport(m *Model, g *graphProto) *export {
+	e := &export{Model: m, tensors: map[string]*Tensor{}}
+	for _, t := range g.initializers {
+		e.tensors[t.Name] = t
+	}
+	for _, match := range signatureLine.FindAllStringSubmatch(g.metadata["pkg.torch.export.ExportedProgram.graph_signature"], maxNodes) {
+		if e.declared == nil {
+			e.declared, e.evaluation = map[string]Role{}, true
+		}
+		switch name := match[2]; {
+		case match[1] == "PARAMETER":
+			e.declared[name] = Trainable
+		case match[3] == "":
+			e.declared[name] = Fixed
+		}
+	}
+	return e
+}
+
+// checkNothingIsLost finds parameters that dynamo's optimizer has folded into others, or merged for being equal.
+func (e *export) checkNothingIsLost() {
+	var lost []string
+	for _, name := range slices.Sorted(maps.Keys(e.declared)) {
+		statistic := strings.HasSuffix(name, ".running_mean") || strings.HasSuffix(name, ".running_var")
+		if (e.declared[name] == Trainable || statistic) && e.tensors[name] == nil {
+			lost = append(lost, name)
+		}
+	}
+	if len(lost) > 0 {
+		fail("the exporter has folded away or merged %s, so this is not the model that PyTorch would train: %s", some("", lost, ""), howToExport)
+	}
+}
+
+// isFolded reports whether the TorchScript exporter computed a tensor from the module's own.
+var isFolded = regexp.MustCompile(`^(onnx::.*|\d+)$`).MatchString
+
+// untie gives a tensor of its own to each parameter that the TorchScript exporter replaced by an
+// Identity of another, because their values were equal. Weights that are really shared have one name.
+func (e *export) untie() {
+	if e.declared != nil {
+		return
+	}
+	layers, values := e.firstReaders(), 0
+	e.nodes = slices.DeleteFunc(e.nodes, func(n *node) bool {
+		if n.op != "Identity" || len(n.inputs) != 1 || len(n.outputs) != 1 || e.tensors[n.inputs[0]] == nil {
+			return false
+		}
+		twin, name := *e.tensors[n.inputs[0]], n.outputs[0]
+		if strings.HasPrefix(name, "/") || name == e.output { // the model's own code made it
+			return false
+		}
+		if values += len(twin.Values); values > maxValues {
+			fail("its copies of tensors take it past the limit of %d values", maxValues)
+		}
+		if isFolded(name) && layers[name] == layers[twin.Name] {
+			fail("tensors %.100q and %.100q may be one weight that is used twice, or two equal ones: %s", twin.Name, name, howToExport)
+		}
+		twin.Name, e.evaluation = name, true
+		e.tensors[name] = &twin
+		return true
+	})
+}
+
+var repeatedCall = regexp.MustCompile(`_\d+(/|$)`)
+
+// firstReaders gives the module that first reads each name, and how. A module's second call has a suffix, which is dropped.
+func (e *export) firstReaders() map[string]string {
+	layers := map[string]string{}
+	for _, n := range slices.Backward(e.nodes) {
+		for slot, name := range n.inputs {
+			layers[name] = fmt.Sprint(repeatedCall.ReplaceAllString(path.Dir(n.name), "/"), n.op, slot)
+			if n.op == "LSTM" || n.op == "GRU" || n.op == "RNN" { // their layers are nodes of one module
+				layers[name] += path.Base(n.name)
+			}
+		}
+	}
+	return layers
+}
+
+// checkFolded accepts a weight that was only rearranged, since it trains as the original would.
+func (e *export) checkFolded() {
+	var folded []string
+	for _, n := range e.nodes {
+		for _, name := range n.inputs {
+			t := e.tensors[name]
+			if t == nil || t.kind != floating || e.declared != nil || !isFolded(name) {
+				continue
+			}
+			if n.op == "Conv" || n.op == "ConvTranspose" {
+				fail("the exporter has folded a batch norm, or another layer, into the weights of node %.100q: %s", n.name, howToExport)
+			}
+			folded = append(folded, name)
+		}
+	}
+	if len(folded) == 0 {
+		return
+	}
+	e.checkNoneIsSplit(folded)
+	e.evaluation = true
+	e.note("the exporter rearranged %s; they are trained as they stand, but load_state_dict will not take them unless you %s", some("", folded, ""), howToExport)
+}
+
+// checkNoneIsSplit finds a weight that is tied in PyTorch, as an embedding and an output layer may
+// be, and of which the exporter has made a transposed copy.
+func (e *export) checkNoneIsSplit(folded []string) {
+	type mark struct {
+		rows, columns       int
+		first, second, last float32
+	}
+	originals := map[mark]string{}
+	for _, name := range slices.Sorted(maps.Keys(e.tensors)) {
+		if t := e.tensors[name]; len(t.Dims) == 2 && min(t.Dims[0], t.Dims[1]) > 1 && !isFolded(name) {
+			originals[mark{t.Dims[1], t.Dims[0], t.Values[0], t.Values[t.Dims[1]], t.Values[len(t.Values)-1]}] = name
+		}
+	}
+	for _, name := range folded {
+		if t := e.tensors[name]; len(t.Dims) == 2 && len(t.Values) > 1 {
+			if original, found := originals[mark{t.Dims[0], t.Dims[1], t.Values[0], t.Values[1], t.Values[len(t.Values)-1]}]; found {
+				fail("tensor %.100q is a transposed copy of %.100q, so weights that PyTorch ties would be trained apart: %s", name, original, howToExport)
+			}
+		}
+	}
+}
+
+func (e *export) noteDropout() {
+	for _, n := range e.nodes {
+		if n.op == "Dropout" {
+			return
+		}
+		e.evaluation = e.evaluation || n.op == "BatchNormalization" && e.opset >= 14 && n.int("training_mode", 0) == 0
+	}
+	if e.evaluation {
+		e.note("it has no dropout, and an export in evaluation mode leaves that out; if the model has any, %s", howToExport)
+	}
+}

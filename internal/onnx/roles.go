@@ -1,0 +1,171 @@
+package onnx
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// adopt lists the tensors, and decides what becomes of each.
+func (m *Model) adopt(g *graphProto, frozen []string) {
+	e := newExport(m, g)
+	e.checkNothingIsLost()
+	e.untie()
+	e.checkFolded()
+	listed := map[*Tensor]bool{}
+	list := func(t *Tensor) {
+		if t != nil && !listed[t] {
+			listed[t], m.Tensors = true, append(m.Tensors, t)
+		}
+	}
+	for _, n := range m.nodes {
+		for _, name := range n.reads() {
+			list(e.tensors[name])
+		}
+	}
+	for _, t := range g.initializers {
+		list(t)
+	}
+	m.assignRoles(e)
+	m.freeze(g.metadata[frozenKey], frozen)
+	for _, n := range m.nodes {
+		m.learnFromUse(n, e)
+	}
+	e.noteDropout()
+}
+
+// carrying gives, for the operators that do not pass a gradient to all their inputs, those that get one.
+var carrying = map[string][]int{
+	"Shape": {}, "Size": {}, "ConstantOfShape": {}, "Range": {}, "OneHot": {}, "ArgMax": {}, "ArgMin": {},
+	"Equal": {}, "Less": {}, "LessOrEqual": {}, "Greater": {}, "GreaterOrEqual": {}, "IsNaN": {},
+	"Sign": {}, "Floor": {}, "Ceil": {},
+	"CastLike": {0}, "Clip": {0}, "Dropout": {0}, "Pad": {0}, "Resize": {0},
+	"Where": {1, 2}, "BatchNormalization": {0, 1, 2},
+}
+
+// reached has the names that the output's gradient reaches.
+func (m *Model) reached() map[string]bool {
+	reached := map[string]bool{m.output: true}
+	for _, n := range slices.Backward(m.nodes) {
+		if !slices.ContainsFunc(n.outputs, func(name string) bool { return name != "" && reached[name] }) ||
+			n.op == "Cast" && elementTypes[uint64(n.int("to", 0))].kind != floating {
+			continue
+		}
+		slots, some := carrying[n.op]
+		for i, name := range n.reads() {
+			reached[name] = reached[name] || !some || slices.Contains(slots, i)
+		}
+	}
+	return reached
+}
+
+func (m *Model) assignRoles(e *export) {
+	reached := m.reached()
+	infinite := func(v float32) bool { return math.IsInf(float64(v), 0) }
+	for _, t := range m.Tensors {
+		if slices.ContainsFunc(t.Values, func(v float32) bool { return math.IsNaN(float64(v)) }) {
+			fail("tensor %.100q holds NaN", t.Name)
+		}
+		role, declared := e.declared[t.Name]
+		switch {
+		case e.declared != nil && !declared:
+			t.Role = Literal
+		case role != Trainable:
+			t.Role = role
+		case t.kind != floating || len(t.Values) == 0 || !reached[t.Name] || slices.ContainsFunc(t.Values, infinite):
+			t.Role = Fixed
+		}
+	}
+	for _, n := range m.nodes {
+		if n.op == "BatchNormalization" && len(n.inputs) == 5 {
+			markBatchNorm(n, e)
+		}
+	}
+}
+
+func markBatchNorm(n *node, e *export) {
+	for i, name := range n.inputs {
+		t := e.tensors[name]
+		if i >= 3 {
+			if t == nil || t.Role == Literal {
+				fail("node %.100q is a batch norm with no running statistics, so a sample's test result would depend on its batch: "+
+					"leave track_running_stats on, or use a group norm", n.name)
+			}
+			if slices.ContainsFunc(t.Values, func(v float32) bool { return math.IsInf(float64(v), 0) || i == 4 && v < 0 }) {
+				fail("tensor %.100q holds a running statistic that is infinite, or a negative variance", t.Name)
+			}
+			t.Role = Statistic
+		}
+		if t != nil && i > 0 {
+			t.BatchNorm = true
+		}
+	}
+}
+
+// frozenKey names the entry of a file's metadata that lists, in JSON, initializers that are not trained.
+const frozenKey = "starling.frozen"
+
+// A FrozenError is a fault in the names given to [Parse], and not in the file.
+type FrozenError struct{ error }
+
+func (m *Model) freeze(listed string, patterns []string) {
+	var names []string
+	if err := json.Unmarshal([]byte(listed), &names); err != nil && listed != "" {
+		fail("its metadata %s must be a JSON list of names: %w", frozenKey, err)
+	}
+	slices.Sort(names)
+	var weights []*Tensor
+	var known []string
+	for _, t := range m.Tensors {
+		if t.Role == Trainable || t.Role == Fixed {
+			weights, known = append(weights, t), append(known, t.Name)
+		}
+		if _, found := slices.BinarySearch(names, t.Name); found && t.Role == Trainable {
+			t.Role = Fixed
+		}
+	}
+	for _, pattern := range patterns {
+		matcher, err := regexp.Compile(`^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, `.*`) + `(\.|$)`)
+		found := false
+		for _, t := range weights {
+			if err == nil && matcher.MatchString(t.Name) {
+				t.Role, found = Fixed, true
+			}
+		}
+		if !found {
+			panic(failure{FrozenError{fmt.Errorf("%.100q matches no weight or layer%s", pattern, some("; the file has ", known, ""))}})
+		}
+	}
+}
+
+// learnFromUse notes what a node shows of the tensors that it reads.
+func (m *Model) learnFromUse(n *node, e *export) {
+	input := func(i int) *Tensor {
+		if i < len(n.inputs) && e.tensors[n.inputs[i]] != nil {
+			return e.tensors[n.inputs[i]]
+		}
+		return &Tensor{}
+	}
+	first, second := input(0), input(1)
+	switch {
+	case n.op == "Conv" && len(second.Dims) > 2, n.op == "Gemm" && n.int("transB", 0) != 0 && len(second.Dims) == 2:
+		second.OutputsLast = true
+	case n.op == "Transpose" && len(first.Dims) == 2:
+		first.OutputsLast = true
+	case n.op == "Gather" && first.Role == Trainable && len(first.Dims) == 2 && n.int("axis", 0) == 0 && first.padding == 0:
+		// ONNX has no padding_idx, but PyTorch starts that row, and no other, at zero.
+		var zero []int
+		for row := range first.Dims[0] {
+			if !slices.ContainsFunc(first.Values[row*first.Dims[1]:][:first.Dims[1]], func(v float32) bool { return v != 0 }) {
+				zero = append(zero, row)
+			}
+		}
+		if len(zero) == 1 && first.Dims[0] > 1 {
+			first.padding = 1 + zero[0]
+			m.note("row %d of %.100q alone is zero, so it is taken as the embedding's padding_idx, and gets no gradient", zero[0], first.Name)
+		}
+	}
+}
