@@ -20,8 +20,10 @@ var mayImport = map[string][]string{
 	"attack":            {"internal/exact"},
 	"compression":       {},
 	"topology":          {"internal/exact", "internal/npy"},
-	"models":            {"data", "internal/cpu", "internal/exact", "internal/phrase", "internal/task"},
 	"data":              {"data", "internal/exact", "internal/input", "internal/npy", "internal/phrase", "internal/task"},
+	"models":            {"data", "internal/cpu", "internal/exact", "internal/layer", "internal/onnx", "internal/phrase", "internal/task"},
+	"internal/layer":    {},
+	"internal/onnx":     {"internal/cpu", "internal/exact", "internal/layer"},
 	"internal/task":     {"internal/exact"},
 	"internal/cpu":      {"internal/cpu", "internal/exact"},
 }

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times Starling against PyTorch in alternating pairs, and prints medians and ratios as Markdown.
 
-A model's name compares `sim bench` with torch_step.py on one core. `ring` compares a whole run of
-configs/ring.yaml with torch_gossip.py on two cores, from start to exit. A ratio is Starling's figure
+A model's name compares `sim bench` with torch_step.py on one core. With .onnx after the name, it
+compares that model as exported from PyTorch with the built-in one, which then takes PyTorch's column. `ring`
+compares a whole run of configs/ring.yaml with torch_gossip.py on two cores, from start to exit. A ratio is Starling's figure
 over PyTorch's: the median of the pairs' own ratios, with the lowest and highest.
 
 Run it on an idle Linux or macOS machine, with the Python that has PyTorch.
@@ -19,7 +20,9 @@ from pathlib import Path
 from statistics import median
 
 BENCH = Path(__file__).resolve().parent
-SUBJECTS = ["lenet", "cnn", "resnet20", "ring"]
+MODELS = ["lenet", "cnn", "resnet20", "resnet18", "resnet18-group", "lstm", "transformer"]
+SUBJECTS = [*MODELS, *(f"{model}.onnx" for model in MODELS), "ring"]
+USUAL = [*MODELS, "lenet.onnx", "resnet20.onnx", "ring"]
 WITHOUT_AVX512 = {
     "STARLING_KERNELS": "avx2",
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -46,8 +49,7 @@ def run(command, cores):
 
 
 def rates(command, model):
-    lines = map(json.loads, run(command, cores=1)[0].splitlines())
-    line = next(line for line in lines if line["model"] == model)
+    line = json.loads(run(command, cores=1)[0])
     return {f"{model} {phase}, samples/s": line[f"{phase}_samples_per_second"] for phase in ("train", "eval")}
 
 
@@ -58,10 +60,16 @@ def whole_run(command):
 
 def measure_pair(subject, args):
     """Starling's figures by name, then PyTorch's."""
-    if subject != "ring":
-        ours = rates([args.sim, "bench", "--json", subject], subject)
-        return ours, rates([sys.executable, BENCH / "torch_step.py", subject], subject)
+    model = subject.removesuffix(".onnx")
+    bench = [args.sim, "bench", "--json", "--seconds", args.seconds]
+    built_in = [*bench, model.removesuffix("-group"), *(["--set", "model.norm=group"] if model.endswith("-group") else [])]
+    torch_step = [sys.executable, BENCH / "torch_step.py", model, "--seconds", args.seconds]
+    if subject in MODELS:
+        return rates(built_in, subject), rates(torch_step, subject)
     with tempfile.TemporaryDirectory() as folder:
+        if subject != "ring":
+            run([*torch_step, "--export", Path(folder) / subject], cores=1)
+            return rates([*bench, Path(folder) / subject], subject), rates(built_in, subject)
         ours = whole_run([args.sim, "--config", BENCH.parent / "configs" / "ring.yaml", "--out", Path(folder) / "run"])
     return ours, whole_run([sys.executable, BENCH / "torch_gossip.py", args.data, "--threads", 2])
 
@@ -80,9 +88,10 @@ def rows(pairs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("subjects", nargs="*", default=SUBJECTS, help=f"any of {', '.join(SUBJECTS)} (default: all)")
+    parser.add_argument("subjects", nargs="*", default=USUAL, help=f"any of {', '.join(SUBJECTS)} (default: all but some .onnx)")
     parser.add_argument("--sim", default="sim", help="the sim binary (default: the one on PATH)")
     parser.add_argument("--pairs", type=int, default=5, help="how many (default: 5)")
+    parser.add_argument("--seconds", type=float, default=3, help="how long to measure each rate (default: 3)")
     parser.add_argument("--data", default=BENCH.parent / "data" / "mnist-mini", help="gzipped IDX files for torch_gossip.py")
     parser.add_argument("--no-avx512", action="store_true", help="hold both sides to AVX2")
     args = parser.parse_args()

@@ -29,7 +29,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Use:   "check --config FILE [--set key=value]...",
 		Short: "Validate a config; show its graph, shards, and estimated memory and time",
 		Long: `Loads the config and its data, and lists every problem. If there are none, shows
-the graph, the shards, and estimates of memory and time. Makes no run folder.`,
+the graph, the layers, the shards, and estimates of memory and time. Makes no run folder.`,
 		Args:                  noArguments,
 		DisableFlagsInUseLine: true,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -42,12 +42,12 @@ the graph, the shards, and estimates of memory and time. Makes no run folder.`,
 			case ready.sweep != nil:
 				return a.print(describeSweep(ready.sweep, all))
 			default:
-				return a.print(describePlan(ready.plan) + "\n" + classCounts(ready.plan, all))
+				return a.print(describePlan(ready.plan) + "\n" + layerCounts(ready.plan, all) + "\n" + classCounts(ready.plan, all))
 			}
 		},
 	}
 	flags.addConfig(command)
-	command.Flags().BoolVar(&all, "all", false, "show every server and class, or every run of a sweep")
+	command.Flags().BoolVar(&all, "all", false, "show every layer, server and class, or every run of a sweep")
 	command.Flags().BoolVar(&resolved, "yaml", false, "print the config as the run's folder would hold it, and nothing else")
 	return command
 }

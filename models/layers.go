@@ -2,10 +2,13 @@ package models
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/starling-fl/starling/internal/layer"
 )
 
 // ConvOptions describes a square convolution, as PyTorch's Conv2d does.
@@ -31,14 +34,8 @@ func (b *Builder) Conv(name string, x *graph.Node, o ConvOptions) *graph.Node {
 		torchDims: []int{o.Channels, inputs, o.Kernel, o.Kernel},
 		pixels:    pixels, inputs: inputs, outputs: o.Channels,
 	})
-	// Explicit, since at stride 2 GoMLX's PadSame pads other sides than PyTorch.
-	padding := [2]int{o.Padding, o.Padding}
-	if o.Kernel%2 == 0 {
-		// GoMLX shifts the input's gradient by a pixel under an even kernel, so make it odd.
-		kernel = padWithZeros(padWithZeros(kernel, 0, 0, 1), 1, 0, 1)
-		padding[1]++
-	}
-	y := graph.Convolve(x, kernel).Strides(max(o.Stride, 1)).PaddingPerDim([][2]int{padding, padding}).Done()
+	slide := layer.Slide{Size: o.Kernel, Stride: max(o.Stride, 1), Dilation: 1, Before: o.Padding, After: o.Padding}
+	y := layer.Conv(x, kernel, layer.Window{slide, slide}, 1)
 	if o.NoBias {
 		return y
 	}
@@ -89,10 +86,7 @@ func (b *Builder) Flatten(x *graph.Node) *graph.Node {
 // ReLU has PyTorch's gradient of 0 at 0, where GoMLX's own has 1. It keeps
 // a NaN on any backend, which testing for x > 0 would not.
 func (b *Builder) ReLU(x *graph.Node) *graph.Node {
-	return b.applyIncreasing(x, func(x *graph.Node) *graph.Node {
-		zero := graph.ScalarZero(b.graph, x.DType())
-		return graph.Where(graph.LessOrEqual(x, zero), zero, x)
-	})
+	return b.applyIncreasing(x, layer.ReLU)
 }
 
 // MaxPool takes the largest of each size x size block, and drops rows and columns left over.
@@ -146,24 +140,25 @@ type dropout struct {
 func (d dropout) size() int { return product(d.dims) }
 
 func (d dropout) draw(mask []float32, rng *rand.Rand) {
-	kept := float32(1 / (1 - d.rate))
+	kept := math.Float32bits(float32(1 / (1 - d.rate)))
 	for i := range mask {
-		mask[i] = kept
+		bits := kept // an integer is chosen without a branch, which would often be mispredicted
 		if rng.Float64() < d.rate {
-			mask[i] = 0
+			bits = 0
 		}
+		mask[i] = math.Float32frombits(bits)
 	}
 }
 
-func (b *Builder) checkWindow(layer string, x *graph.Node, size, padding int) {
+func (b *Builder) checkWindow(name string, x *graph.Node, size, padding int) {
 	switch {
 	case x.Rank() != 4:
-		fail("%s needs images, shaped [batch, height, width, channels], and got %s", layer, x.Shape())
+		fail("%s needs images, shaped [batch, height, width, channels], and got %s", name, x.Shape())
 	case size < 1:
-		fail("%s: the window must be at least 1, not %d", layer, size)
+		fail("%s: the window must be at least 1, not %d", name, size)
 	case min(dim(x, 1), dim(x, 2))+2*padding < size:
 		fail("an input of %s is too small for this network: %s has a window of %dx%d, and only %dx%d pixels reach it",
-			b.model.input, layer, size, size, dim(x, 1), dim(x, 2))
+			b.model.input, name, size, size, dim(x, 1), dim(x, 2))
 	}
 }
 

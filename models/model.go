@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
@@ -41,6 +42,10 @@ type Model struct {
 	tensors         []tensor       // as declared, which is the order of PyTorch's state_dict
 	byName          map[string]int // indexes tensors
 	size, trainable int
+
+	// Of a model from a file.
+	first []float32
+	fixed []fixedTensor
 }
 
 // probeBatch is the batch size at which New tries a network.
@@ -105,7 +110,11 @@ func (m *Model) Size() int { return m.size }
 func (m *Model) Trainable() int { return m.trainable }
 
 // Init draws first weights. The built-in layers use PyTorch's default distributions.
+// A model from a file gives that file's weights.
 func (m *Model) Init(rng *rand.Rand) []float32 {
+	if m.first != nil {
+		return slices.Clone(m.first)
+	}
 	params := make([]float32, m.size)
 	for _, t := range m.tensors {
 		for at := range t.torchOrder {

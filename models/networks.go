@@ -44,42 +44,9 @@ func MLP(hidden ...int) Network {
 	}
 }
 
-// ResNet is the CIFAR network of He et al. (2016), with shortcuts that have no parameters.
-// Its depth is 6n+2 for n blocks at each of the widths 16, 32 and 64: 20, 32, 44, 56 and so on.
-func ResNet(depth int) Network {
-	return func(b *Builder, x *graph.Node) *graph.Node {
-		if depth < 8 || depth%6 != 2 {
-			fail("a ResNet's depth is 6n+2, such as 20 or 56, not %d", depth)
-		}
-		requireImages(fmt.Sprint("resnet", depth), x)
-		x = b.ReLU(normalizedConv(b, "conv1", "bn1", x, 16, 1))
-		for stage, width := range []int{16, 32, 64} {
-			for block := range depth / 6 {
-				x = residualBlock(b, fmt.Sprintf("layer%d.%d.", stage+1, block), x, width)
-			}
-		}
-		return b.Dense("fc", graph.ReduceMean(x, 1, 2), b.Classes())
-	}
-}
-
-func residualBlock(b *Builder, prefix string, x *graph.Node, width int) *graph.Node {
-	stride, shortcut := 1, x
-	if width != dim(x, -1) {
-		stride, shortcut = 2, halveAndWiden(x, width)
-	}
-	y := b.ReLU(normalizedConv(b, prefix+"conv1", prefix+"bn1", x, width, stride))
-	y = normalizedConv(b, prefix+"conv2", prefix+"bn2", y, width, 1)
-	return b.ReLU(graph.Add(y, shortcut))
-}
-
-func normalizedConv(b *Builder, conv, norm string, x *graph.Node, width, stride int) *graph.Node {
-	return b.BatchNorm(norm, b.Conv(conv, x, ConvOptions{Channels: width, Kernel: 3, Stride: stride, Padding: 1, NoBias: true}))
-}
-
-// halveAndWiden takes every second pixel and puts channels of zeros on both sides.
-func halveAndWiden(x *graph.Node, width int) *graph.Node {
-	all, side := graph.AxisRange(), (width-dim(x, 3))/2
-	return padWithZeros(graph.Slice(x, all, all.Stride(2), all.Stride(2), all), 3, side, side)
+// Linear is one dense layer, called fc: logistic regression or, under that task, linear regression.
+func Linear() Network {
+	return func(b *Builder, x *graph.Node) *graph.Node { return b.Dense("fc", b.Flatten(x), b.Classes()) }
 }
 
 func requireImages(network string, x *graph.Node) {

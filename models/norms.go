@@ -1,6 +1,12 @@
 package models
 
-import "github.com/gomlx/gomlx/pkg/core/graph"
+import (
+	"cmp"
+
+	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/starling-fl/starling/internal/layer"
+)
 
 // PyTorch's defaults. GoMLX's own batch norm has others, and a biased running variance.
 const (
@@ -23,22 +29,32 @@ func (b *Builder) BatchNorm(name string, x *graph.Node) *graph.Node {
 			b.model.tensors[i].batchNorm = true
 		}
 	}
+	return b.normalize(x, scale, offset, mean, variance, normEpsilon, normMomentum)
+}
+
+// normalize is batch norm on tensors that are declared already.
+func (b *Builder) normalize(x, scale, offset, mean, variance *graph.Node, epsilon, momentum float64) *graph.Node {
 	count := float64(x.Shape().Size() / dim(x, -1))
 	switch {
 	case !b.training:
-		return graph.InternalBatchNormForInference(x, scale, offset, mean, variance, normEpsilon, -1)
+		return graph.InternalBatchNormForInference(x, scale, offset, mean, variance, float32(epsilon), -1)
 	case count == 1: // spelled out, as the operation above has no gradient
 		centred := graph.Sub(x, alongChannels(mean, x))
-		return scaleAndShift(graph.Div(centred, alongChannels(deviation(variance), x)), scale, offset)
+		return scaleAndShift(graph.Div(centred, alongChannels(graph.Sqrt(graph.AddScalar(variance, epsilon)), x)), scale, offset)
 	}
-	y, batchMean, batchVariance := graph.InternalBatchNormForTraining(x, scale, offset, normEpsilon, -1)
-	b.updated[mean] = blend(mean, batchMean, normMomentum)
-	b.updated[variance] = blend(variance, graph.MulScalar(batchVariance, count/(count-1)), normMomentum)
+	y, batchMean, batchVariance := graph.InternalBatchNormForTraining(x, scale, offset, float32(epsilon), -1)
+	// An imported layer may be applied more than once.
+	b.updated[mean] = blend(cmp.Or(b.updated[mean], mean), batchMean, momentum)
+	b.updated[variance] = blend(cmp.Or(b.updated[variance], variance), graph.MulScalar(batchVariance, count/(count-1)), momentum)
 	return y
 }
 
 // GroupNorm is PyTorch's: it normalises each sample over each of that many groups of channels.
 func (b *Builder) GroupNorm(name string, x *graph.Node, groups int) *graph.Node {
+	return b.groupNorm(name, x, groups, standardize)
+}
+
+func (b *Builder) groupNorm(name string, x *graph.Node, groups int, standardize func(*graph.Node, ...int) *graph.Node) *graph.Node {
 	channels := dim(x, -1)
 	if groups < 1 || channels%groups != 0 {
 		fail("%s: %d channels do not divide into %d groups", name, channels, groups)
@@ -54,6 +70,21 @@ func (b *Builder) LayerNorm(name string, x *graph.Node) *graph.Node {
 	return scaleAndShift(standardize(x, x.Rank()-1), scale, offset)
 }
 
+// The quick norms have a gradient of their own, which rounds differently. The exported ones keep their bits.
+
+func (b *Builder) quickGroupNorm(name string, x *graph.Node, groups int) *graph.Node {
+	return b.groupNorm(name, x, groups, quickStandardize)
+}
+
+func (b *Builder) quickLayerNorm(name string, x *graph.Node) *graph.Node {
+	scale, offset := b.affine(name, x)
+	return scaleAndShift(quickStandardize(x, x.Rank()-1), scale, offset)
+}
+
+func quickStandardize(x *graph.Node, axes ...int) *graph.Node {
+	return layer.Standardize(x, normEpsilon, axes...)
+}
+
 func (b *Builder) affine(name string, x *graph.Node) (scale, offset *graph.Node) {
 	return b.Param(name+".weight", Constant(1), dim(x, -1)), b.Param(name+".bias", Constant(0), dim(x, -1))
 }
@@ -67,11 +98,7 @@ func (b *Builder) runningStatistic(name string, first float32, x *graph.Node) *g
 // standardize divides by a square root because GoMLX's Rsqrt has no gradient.
 func standardize(x *graph.Node, axes ...int) *graph.Node {
 	centred := graph.Sub(x, graph.ReduceAndKeep(x, graph.ReduceMean, axes...))
-	return graph.Div(centred, deviation(graph.ReduceAndKeep(graph.Square(centred), graph.ReduceMean, axes...)))
-}
-
-func deviation(variance *graph.Node) *graph.Node {
-	return graph.Sqrt(graph.AddScalar(variance, normEpsilon))
+	return graph.Div(centred, graph.Sqrt(graph.AddScalar(graph.ReduceAndKeep(graph.Square(centred), graph.ReduceMean, axes...), normEpsilon)))
 }
 
 func scaleAndShift(x, scale, offset *graph.Node) *graph.Node {

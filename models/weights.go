@@ -14,12 +14,36 @@ import (
 	"github.com/nlpodyssey/safetensors"
 	"github.com/x448/float16"
 
+	"github.com/starling-fl/starling/internal/cpu/kernel"
 	"github.com/starling-fl/starling/internal/phrase"
 )
 
 // fileSlack is how far a file may exceed the model's own size in float64. It is wide enough
 // that another model's file is still read, and refused by the names of its tensors.
 const fileSlack = 64 << 20
+
+// A fixedTensor never changes, so it is no part of a vector. But PyTorch expects it in a file.
+type fixedTensor struct {
+	name   string
+	dims   []int
+	values []float32
+}
+
+// tensor describes f as the only one in a vector.
+func (f fixedTensor) tensor() tensor { return plainTensor(f.name, nil, f.dims...) }
+
+// check refuses a file with other values for f, which would be ignored.
+func (f fixedTensor) check(file safetensors.SafeTensors) error {
+	view, ok := file.Tensor(f.name)
+	if !ok || decoders[view.DType()] == nil || !kernel.AllFinite(f.values) { // absent, or a mask
+		return nil
+	}
+	values := make([]float32, len(f.values))
+	if err := f.tensor().read(values, view); err != nil || slices.Equal(values, f.values) {
+		return err
+	}
+	return errors.New("differs from the ONNX file's, where it is frozen: export the model with the weights that it should keep")
+}
 
 // WriteValues writes a vector as little-endian float32, in the order and layout of PyTorch's
 // state_dict. A hash of these bytes does not depend on how the engine stores them.
@@ -42,16 +66,26 @@ func (m *Model) Save(w io.Writer, params []float32) error {
 	if err := m.checkVector(params); err != nil {
 		return err
 	}
-	views := make(map[string]safetensors.TensorView, len(m.tensors))
+	views := make(map[string]savedTensor, len(m.tensors))
 	for _, t := range m.tensors {
-		view, err := safetensors.NewTensorView(safetensors.F32, t.fileShape(), t.appendValues(nil, params))
-		if err != nil {
-			return fmt.Errorf("tensor %q: %w", t.name, err)
-		}
-		views[t.name] = view
+		views[t.name] = savedTensor{t.fileShape(), t.appendValues(nil, params)}
+	}
+	for _, f := range m.fixed {
+		views[f.name] = savedTensor{f.tensor().fileShape(), f.tensor().appendValues(nil, f.values)}
 	}
 	return safetensors.SerializeToWriter(views, map[string]string{"format": "pt"}, w)
 }
+
+// A savedTensor is a [safetensors.View]. The library's own refuses a scalar.
+type savedTensor struct {
+	shape []uint64
+	data  []byte
+}
+
+func (savedTensor) DType() safetensors.DType { return safetensors.F32 }
+func (t savedTensor) Shape() []uint64        { return t.shape }
+func (t savedTensor) Data() []byte           { return t.data }
+func (t savedTensor) DataLen() uint64        { return uint64(len(t.data)) }
 
 // Load reads a vector from a safetensors file with PyTorch's names and layouts, in any float
 // type of 16 bits or more. The file must have the model's tensors and no others, except for
@@ -63,6 +97,9 @@ func (m *Model) Load(path string) ([]float32, error) {
 	}
 	defer file.Close()
 	limit := 8*int64(m.size) + fileSlack
+	for _, f := range m.fixed {
+		limit += 8 * int64(len(f.values))
+	}
 	content, err := io.ReadAll(io.LimitReader(file, limit+1))
 	if err != nil {
 		return nil, err
@@ -84,6 +121,11 @@ func (m *Model) decode(content []byte) ([]float32, error) {
 	}
 	if err := m.checkNames(file); err != nil {
 		return nil, err
+	}
+	for _, f := range m.fixed {
+		if err := f.check(file); err != nil {
+			return nil, fmt.Errorf("tensor %q %w", f.name, err)
+		}
 	}
 	params := make([]float32, m.size)
 	for _, t := range m.tensors {
@@ -107,7 +149,7 @@ func (m *Model) checkNames(file safetensors.SafeTensors) error {
 		if layer, ok := strings.CutSuffix(name, ".num_batches_tracked"); ok && !known {
 			_, known = m.byName[layer+".running_mean"]
 		}
-		if !known {
+		if !known && !slices.ContainsFunc(m.fixed, func(f fixedTensor) bool { return f.name == name }) {
 			extra = append(extra, name)
 		}
 	}

@@ -100,6 +100,9 @@ func (c *Config) deriveDefaults(found *conflicts) {
 	if c.Data.Name == "csv" && !c.IsSet("model.name") {
 		c.Model.Name = "mlp"
 	}
+	if c.Model.Path != "" && !c.IsSet("model.name") {
+		c.Model.Name = "onnx"
+	}
 	s := &c.Train.Schedule
 	if s.Until == 0 {
 		s.Until = c.Rounds

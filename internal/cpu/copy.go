@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"slices"
 
 	"github.com/starling-fl/starling/internal/cpu/kernel"
 )
@@ -31,6 +32,11 @@ func copier(dst, src tensor) func() {
 	axes := mergeAxes(dst, src)
 	for len(axes) < 2 {
 		axes = append([]copyAxis{{length: 1}}, axes...)
+	}
+	// Of a transposition, take the two axes that lie innermost on either side together.
+	last := len(axes) - 1
+	if i := slices.IndexFunc(axes, func(a copyAxis) bool { return a.from == 1 }); i >= 0 && i < last && axes[last].from > 1 {
+		axes[i], axes[last-1] = axes[last-1], axes[i]
 	}
 	return func() { copyStrided(dst.buffer.data, src.buffer.data, dst.offset, src.offset, axes) }
 }
@@ -75,9 +81,8 @@ func fills(axes []copyAxis, n int) bool {
 }
 
 func copyMatrix(dst, src []float32, to, from int, rows, row copyAxis) {
-	if rows.to == row.length && rows.from == 1 && row.to == 1 && row.from == rows.length {
-		n := rows.length * row.length
-		kernel.Transpose(dst[to:to+n], src[from:from+n], row.length, rows.length)
+	if rows.to > 0 && rows.from == 1 && row.to == 1 && row.from > 1 {
+		kernel.TransposeBlock(dst[to:], src[from:], rows.to, row.from, row.length, rows.length)
 		return
 	}
 	for range rows.length {

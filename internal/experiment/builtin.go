@@ -1,6 +1,8 @@
 package experiment
 
 import (
+	"cmp"
+	"fmt"
 	"sync"
 
 	"github.com/starling-fl/starling/aggregation"
@@ -20,7 +22,7 @@ func NewRegistry() *Registry {
 		mixers:      catalog[aggregation.Mixer]{key: "algorithm.defense", optionsKey: "algorithm.defense_options", reserved: []string{"none", "guard"}},
 		graphs:      catalog[topology.Generator]{key: "topology.name", optionsKey: "topology.options", reserved: []string{"file"}},
 		partitions:  catalog[data.Partition]{key: "partition.name", optionsKey: "partition.options"},
-		networks:    catalog[models.Network]{key: "model.name", optionsKey: "model.options"},
+		networks:    catalog[models.Network]{key: "model.name", optionsKey: "model.options", reserved: []string{"onnx"}},
 		attacks:     catalog[attack.Attack]{key: "adversary.attack", optionsKey: "adversary.options", reserved: []string{"none"}},
 		optimizers:  catalog[models.Stepper]{key: "train.optimizer", optionsKey: "train.optimizer_options", reserved: []string{"adam", "adamw", "sgd"}},
 		losses:      catalog[models.Loss]{key: "train.loss", optionsKey: "train.loss_options", reserved: []string{"cross-entropy"}},
@@ -121,7 +123,21 @@ func addPartitions(r *Registry) {
 func addModels(r *Registry) {
 	r.AddModel("lenet", fixed(models.LeNet()))
 	r.AddModel("cnn", fixed(models.CNN()))
-	r.AddModel("resnet20", fixed(models.ResNet(20)))
-	r.AddModel("resnet56", fixed(models.ResNet(56)))
+	for _, depth := range []int{18, 20, 56} {
+		r.AddModel(fmt.Sprint("resnet", depth), configured(func(c *config.Config) models.Network {
+			if c.Model.Norm == "group" {
+				return models.GroupNormResNet(depth, c.Model.Groups)
+			}
+			return models.ResNet(depth)
+		}))
+	}
+	r.AddModel("linear", fixed(models.Linear()))
+	r.AddModel("lstm", configured(func(c *config.Config) models.Network {
+		return models.LSTM(c.Model.Embedding, cmp.Or(c.Model.Width, 256), c.Model.Layers)
+	}))
+	r.AddModel("transformer", configured(func(c *config.Config) models.Network {
+		return models.Transformer(cmp.Or(c.Model.Width, 128), c.Model.Layers, c.Model.Heads)
+	}))
 	r.AddModel("mlp", configured(func(c *config.Config) models.Network { return models.MLP(c.Model.Hidden...) }))
+	r.networks.yielding = []string{"resnet18", "linear", "lstm", "transformer", "onnx"}
 }

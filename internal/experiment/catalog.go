@@ -18,11 +18,18 @@ type catalog[T any] struct {
 	key, optionsKey string
 	// reserved names are valid for the key, but are not built from the catalog.
 	reserved []string
+	// yielding names were built in after the first release, so a program may take them for its own.
+	yielding []string
 	builders map[string]func(Settings) (T, error)
 }
 
 func (c *catalog[T]) add(name string, build func(Settings) (T, error)) {
 	name = strings.ToLower(name) // as configs are read
+	if i := slices.Index(c.yielding, name); i >= 0 {
+		c.yielding = slices.Delete(c.yielding, i, i+1)
+		c.reserved = slices.DeleteFunc(c.reserved, func(reserved string) bool { return reserved == name })
+		delete(c.builders, name)
+	}
 	if slices.Contains(c.names(), name) || c.key == "" {
 		refuseName(name)
 	}

@@ -77,7 +77,7 @@ func (p *Plan) CheckInputs(began runfolder.Setup) error {
 			began.DataDigest, p.Data.Digest)
 	}
 	if p.inputsDigest() != began.InputsDigest {
-		return errors.New("the shards, the graph or the first weights have changed since this run began; restore the files that partition.path, topology.path and model.weights name, or start a new run")
+		return errors.New("the shards, the graph, the network or the first weights have changed since this run began; restore the files that partition.path, topology.path, model.path and model.weights name, or start a new run")
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type cachedData struct {
 
 const cachedSets = 6
 
-func loadData(ctx context.Context, c *config.Config, env Env) (*data.Dataset, error) {
+func loadData(ctx context.Context, c *config.Config, env Env, ids bool) (*data.Dataset, error) {
 	cache := env.Data
 	if cache == nil {
 		cache = &DataCache{}
@@ -36,7 +36,7 @@ func loadData(ctx context.Context, c *config.Config, env Env) (*data.Dataset, er
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	source := dataSource(c.Data)
-	source.IDs = takesIDs(c.Model)
+	source.IDs = ids
 	key := fmt.Sprintf("%#v %v", source, c.Data.Options)
 	for _, entry := range cache.recent {
 		if entry.source == key && (entry.err != nil || !entry.set.Seeded || entry.seed == c.Seed) {
@@ -58,7 +58,10 @@ func loadData(ctx context.Context, c *config.Config, env Env) (*data.Dataset, er
 }
 
 // takesIDs reports whether a model starts with an embedding, so that whole numbers must reach it unscaled.
-func takesIDs(m config.Model) bool { return m.Name == "lstm" || m.Name == "transformer" }
+func (p *Plan) takesIDs() bool {
+	name := p.Config.Model.Name
+	return name == "lstm" || name == "transformer" || p.ONNX != nil && p.ONNX.TakesIDs()
+}
 
 func dataSource(d config.Data) data.Source {
 	source := data.Source{

@@ -88,5 +88,8 @@ func (p *Plan) inputsDigest() string {
 	if p.weights != nil {
 		_ = p.Model.WriteValues(hash, p.weights)
 	}
+	if p.ONNX != nil {
+		hash.Write(p.ONNX.Bytes())
+	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -33,11 +33,13 @@ type Kit struct {
 	Weights []float32
 	// Noise is that of a private run.
 	Noise float64
+	// ONNX is set if the network came from a file.
+	ONNX *models.ONNX
 }
 
 func (p *Plan) kit() *Kit {
 	c := p.Config
-	k := &Kit{Config: c, Shards: p.Shards, Train: p.Data.Train, Test: p.Data.Test, Validation: p.Data.Validation, Weights: p.weights}
+	k := &Kit{Config: c, Shards: p.Shards, Train: p.Data.Train, Test: p.Data.Test, Validation: p.Data.Validation, Weights: p.weights, ONNX: p.ONNX}
 	k.ShardSizes, k.Held, k.Graph = p.shardSizes(), p.held, p.fileGraph()
 	if c.Algorithm.Shape().Pooled {
 		k.Shards = [][]int32{slices.Concat(p.Shards...)}

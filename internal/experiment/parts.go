@@ -82,8 +82,8 @@ func (r *Registry) optimizer(c *config.Config) (o models.Optimizer, err error) {
 	})
 }
 
-func (r *Registry) model(c *config.Config, train *data.Set) (model *models.Model, err error) {
-	network, err := Network(r, c)
+func (r *Registry) model(c *config.Config, file *models.ONNX, train *data.Set) (model *models.Model, err error) {
+	makeModel, err := r.modelMaker(c, file)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (r *Registry) model(c *config.Config, train *data.Set) (model *models.Model
 		return nil, err
 	}
 	err = protect("model.name", c.Model.Name, func() (err error) {
-		model, err = models.NewFor(network, train.Spec())
+		model, err = makeModel(train.Spec())
 		return err
 	})
 	if err != nil || loss == nil {

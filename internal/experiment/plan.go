@@ -41,8 +41,10 @@ type Plan struct {
 	// Shards holds each server's indices into Data.Train.
 	Shards [][]int32
 	// Graph is that of round 1, and nil unless the algorithm uses one.
-	Graph         *topology.Graph
-	Model         *models.Model
+	Graph *topology.Graph
+	Model *models.Model
+	// ONNX is the file that the model came from, if any.
+	ONNX          *models.ONNX
 	UnusedSamples int
 	// Budget is nil unless the run is private.
 	Budget *Budget
@@ -65,12 +67,13 @@ type Plan struct {
 // problem that it can find, as a [config.Invalid] error.
 func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
 	p := &Plan{Config: c.Clone(), registry: env.Registry}
+	fileProblem := p.readONNX()
 	var dataProblem error
-	if p.Data, dataProblem = loadData(ctx, p.Config, env); ctx.Err() != nil {
+	if p.Data, dataProblem = loadData(ctx, p.Config, env, p.takesIDs()); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	// A graph's file, and then the shards, may decide the count of servers.
-	problems := []error{dataProblem, p.readGraph(), p.deal(), p.drawGraph(), p.buildModel()}
+	problems := []error{dataProblem, fileProblem, p.readGraph(), p.deal(), p.drawGraph(), p.buildModel()}
 	if p.Data == nil { // these are read against the data, so only their absence can be told
 		problems = append(problems, checkExists("partition.path", c.Partition.Path), checkExists("model.weights", c.Model.Weights))
 	}
@@ -174,12 +177,12 @@ func graphSource(c *config.Config, r *Registry) (func(round int) (*topology.Grap
 
 func (p *Plan) buildModel() (err error) {
 	c := p.Config
-	if p.Data == nil {
-		_, err = p.registry.model(c, nil)
+	if p.Data == nil || p.ONNX == nil && p.registry.readsONNX(c) {
+		_, err = p.registry.model(c, nil, nil)
 		return err
 	}
 	train := p.Data.Train
-	p.Model, err = p.registry.model(c, train)
+	p.Model, err = p.registry.model(c, p.ONNX, train)
 	if err == nil && c.Model.Weights != "" {
 		if p.weights, err = p.Model.Load(c.Model.Weights); err != nil {
 			err = fmt.Errorf("model.weights: %w", err)

@@ -15,6 +15,7 @@ import (
 	"github.com/starling-fl/starling/internal/cluster"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/wire"
+	"github.com/starling-fl/starling/models"
 	"github.com/starling-fl/starling/topology"
 )
 
@@ -50,6 +51,10 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 			edges = append(edges, int32(edge[0]), int32(edge[1]))
 		}
 	}
+	var file []byte
+	if k.ONNX != nil {
+		file = k.ONNX.Bytes()
+	}
 	return func(index int) cluster.Share {
 		shards, held := k.homed(k.Shards, homes, index), k.homed(k.Held, homes, index)
 		// The samples keep their order, which a drawn subset of a shard is sorted by.
@@ -66,7 +71,7 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 		}
 		return cluster.Share{Sets: sets, Kit: &wire.Kit{
 			Config: text, ShardSizes: sizes, Shards: shards, HeldSizes: heldSizes, Held: held,
-			Edges: edges, Weights: k.Weights, Mixing: mixing, Noise: k.Noise,
+			Edges: edges, Weights: k.Weights, Mixing: mixing, Noise: k.Noise, Onnx: file,
 		}}
 	}, err
 }
@@ -96,7 +101,7 @@ func assembleShare(r *Registry, share cluster.Share, homes []int, index int, mem
 	if err != nil {
 		return nil, err
 	}
-	model, err := r.model(k.Config, k.Train)
+	model, err := r.model(k.Config, k.ONNX, k.Train)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +137,11 @@ func readShare(r *Registry, share cluster.Share, homes []int, index int) (k *Kit
 	}
 	if k.Config, err = config.Parse(share.Kit.GetConfig(), "the run's config", nil, r.methods); err != nil {
 		return nil, err
+	}
+	if r.readsONNX(k.Config) {
+		if k.ONNX, err = models.ParseONNX(share.Kit.GetOnnx(), k.Config.Model.Frozen...); err != nil {
+			return nil, fmt.Errorf("model.path: %w", err)
+		}
 	}
 	if err := k.readShards(share.Kit, homes, index); err != nil {
 		return nil, err

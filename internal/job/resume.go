@@ -62,7 +62,7 @@ func CheckChanges(before, after *config.Config) error {
 func filePath(c *config.Config, key string) string {
 	return map[string]string{
 		"data.test": c.Data.Test.Path, "data.validation": c.Data.Validation.Path,
-		"topology.path": c.Topology.Path, "partition.path": c.Partition.Path, "model.weights": c.Model.Weights,
+		"topology.path": c.Topology.Path, "partition.path": c.Partition.Path, "model.weights": c.Model.Weights, "model.path": c.Model.Path,
 	}[key]
 }
 

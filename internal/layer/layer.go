@@ -51,6 +51,22 @@ func Slice(x *graph.Node, axis, start, count, step int) *graph.Node {
 	return graph.SliceAxis(x, axis, graph.AxisRange(start, start+(count-1)*step+1).Stride(step))
 }
 
+// Split cuts the first axis into equal parts. Their gradients are joined, where GoMLX would pad
+// each to the full size and add them up.
+func Split(x *graph.Node, count int) []*graph.Node {
+	parts, gradients := graph.Split(x, 0, count), make([]*graph.Node, count)
+	// A part's hook leads to this one, which GoMLX reaches after all of those.
+	whole := graph.ReduceAllSum(graph.IdentityWithCustomGradient(x, func(_, _ *graph.Node) *graph.Node { return graph.Concatenate(gradients, 0) }))
+	for i, part := range parts {
+		gradients[i] = graph.ZerosLike(part)
+		parts[i] = withSlope(part, whole, func(dy *graph.Node) *graph.Node {
+			gradients[i] = dy
+			return graph.ZerosLike(whole)
+		})
+	}
+	return parts
+}
+
 // Pad is GoMLX's, with a gradient. No count may be negative.
 func Pad(x *graph.Node, fill float64, pads ...backends.PadAxis) *graph.Node {
 	if !slices.ContainsFunc(pads, func(p backends.PadAxis) bool { return p != backends.PadAxis{} }) {

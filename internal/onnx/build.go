@@ -8,7 +8,6 @@ import (
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
-	"github.com/starling-fl/starling/internal/cpu/kernel"
 	"github.com/starling-fl/starling/internal/layer"
 )
 
@@ -108,17 +107,7 @@ func (b *builder) constant(t *Tensor) value {
 	if len(t.Values) <= maxKnown {
 		return b.x.constant(t.kind, t.Dims, t.exact...)
 	}
-	values := t.Values
-	if t.OutputsLast {
-		outputs, inputs, pixels := t.Dims[0], t.Dims[1], product(t.Dims[2:])
-		turned := make([]float32, len(values))
-		for output := range outputs {
-			kernel.Transpose(turned[output*inputs*pixels:], values[output*inputs*pixels:], inputs, pixels)
-		}
-		values = make([]float32, len(values))
-		kernel.Transpose(values, turned, outputs, inputs*pixels)
-	}
-	return b.stored(t, constantNode(b.x.graph, values))
+	return b.stored(t, constantNode(b.x.graph, t.stored()))
 }
 
 func (b *builder) value(name string) value {

@@ -52,9 +52,28 @@ func (e *export) checkNothingIsLost() {
 			lost = append(lost, name)
 		}
 	}
+	lost = append(lost, e.mergedWithConstants()...)
 	if len(lost) > 0 {
 		fail("the exporter has folded away or merged %s, so this is not the model that PyTorch would train: %s", some("", lost, ""), howToExport)
 	}
+}
+
+// mergedWithConstants finds parameters of one repeated value that several nodes read. Dynamo's
+// optimizer also merges those with constants that happen to be equal, such as a first state of zeros.
+func (e *export) mergedWithConstants() (names []string) {
+	readers := map[string]int{}
+	for _, n := range e.nodes {
+		for _, name := range n.inputs {
+			t := e.tensors[name]
+			if role, declared := e.declared[name]; t == nil || !declared || role != Trainable || n.op == "Shape" || n.op == "CastLike" {
+				continue
+			}
+			if readers[name]++; readers[name] == 2 && len(t.Values) > 1 && slices.Min(t.Values) == slices.Max(t.Values) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // isFolded reports whether the TorchScript exporter computed a tensor from the module's own.

@@ -10,9 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // The limits, which docs/pytorch.md states.
@@ -33,16 +37,13 @@ const (
 	minOpset   = 9
 )
 
-// A Source is an ONNX file and the files beside it that hold its weights. It refers to no
-// path, so it can be sent to another process.
-type Source struct {
-	Graph    []byte
-	External map[string][]byte
-}
+// externalField is a field that onnx.proto does not use. Read appends one for each file of external data.
+const externalField = 1 << 20
 
-// Read loads a file, and its external data, which must lie within the file's folder.
-func Read(path string) (*Source, error) {
-	s, room := &Source{External: map[string][]byte{}}, int64(maxBytes)
+// Read loads a file together with its external data, which must lie within the file's folder.
+// The result refers to no path, so it can be sent to another process.
+func Read(path string) ([]byte, error) {
+	external, room := map[string][]byte{}, int64(maxBytes)
 	load := func(files fs.FS, name string) ([]byte, error) {
 		info, err := fs.Stat(files, name) // first, since opening a pipe would wait
 		switch {
@@ -58,12 +59,12 @@ func Read(path string) (*Source, error) {
 		return content, cause(err)
 	}
 	folder := filepath.Dir(path)
-	var err error
-	if s.Graph, err = load(os.DirFS(folder), filepath.Base(path)); err != nil {
+	file, err := load(os.DirFS(folder), filepath.Base(path))
+	if err != nil {
 		return nil, err
 	}
 	d := decoder{external: func(location string) []byte {
-		if content, loaded := s.External[location]; loaded {
+		if content, loaded := external[location]; loaded {
 			return content
 		}
 		if !filepath.IsLocal(location) {
@@ -72,14 +73,21 @@ func Read(path string) (*Source, error) {
 		root, err := os.OpenRoot(folder) // which also refuses a link that leads outside
 		if err == nil {
 			defer root.Close()
-			s.External[location], err = load(root.FS(), filepath.ToSlash(filepath.Clean(location)))
+			external[location], err = load(root.FS(), filepath.ToSlash(filepath.Clean(location)))
 		}
 		if err != nil {
 			fail("its external data %.100q, which must be in the model's folder: %w", location, err)
 		}
-		return s.External[location]
+		return external[location]
 	}}
-	return s, catch(func() { d.model(s.Graph) })
+	if err := catch(func() { d.model(file) }); err != nil {
+		return nil, err
+	}
+	for _, location := range slices.Sorted(maps.Keys(external)) {
+		file = protowire.AppendString(protowire.AppendTag(file, externalField, protowire.BytesType), location)
+		file = protowire.AppendBytes(protowire.AppendTag(file, externalField+1, protowire.BytesType), external[location])
+	}
+	return file, nil
 }
 
 // cause drops the path from an error, since the caller names the file.
@@ -105,12 +113,21 @@ type Model struct {
 
 // Parse checks a file. frozen names initializers, or whole layers, that are not to be trained;
 // a * stands for any text.
-func Parse(s *Source, frozen []string) (*Model, error) {
-	m := &Model{}
-	d := decoder{external: func(location string) []byte { return s.External[location] }}
+func Parse(file []byte, frozen []string) (*Model, error) {
+	m, external := &Model{}, map[string][]byte{}
+	d := decoder{external: func(location string) []byte { return external[location] }}
 	err := catch(func() {
+		location := ""
+		for f := range d.each(file) {
+			switch f.id {
+			case externalField:
+				location = string(f.bytes)
+			case externalField + 1:
+				external[location] = f.bytes
+			}
+		}
 		var g *graphProto
-		if g, m.opset = d.model(s.Graph); m.opset < minOpset {
+		if g, m.opset = d.model(file); m.opset < minOpset {
 			fail("its opset is %d, and the oldest that is read is %d", m.opset, minOpset)
 		}
 		m.findPorts(g)
@@ -133,6 +150,9 @@ func (m *Model) InputDims() []int { return m.input.dims[1:] }
 
 // TakesIntegers reports whether samples are ids.
 func (m *Model) TakesIntegers() bool { return m.input.kind == integer }
+
+// LastOperator is the one that gives the output.
+func (m *Model) LastOperator() string { return m.nodes[len(m.nodes)-1].op }
 
 // toInt saturates, since ONNX writes "to the end" as the largest int64. NaN gives 0.
 func toInt(x float64) int {

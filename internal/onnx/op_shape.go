@@ -145,6 +145,9 @@ func tile(c *call) value {
 func concatenate(axis int, parts ...value) value {
 	leader := parts[0]
 	axis = leader.axis(axis) - 1
+	if len(parts) == 1 {
+		return leader
+	}
 	groups, length, known := 0, 0, true
 	for _, v := range parts {
 		if v.rank() != leader.rank() || !slices.Equal(with(v.dims, axis, 0), with(leader.dims, axis, 0)) {

@@ -153,7 +153,7 @@ func (m *Model) learnFromUse(n *node, e *export) {
 	switch {
 	case n.op == "Conv" && len(second.Dims) > 2, n.op == "Gemm" && n.int("transB", 0) != 0 && len(second.Dims) == 2:
 		second.OutputsLast = true
-	case n.op == "Transpose" && len(first.Dims) == 2:
+	case len(first.Dims) == 2 && (n.op == "Transpose" || n.op == "Slice" && strings.Contains(first.Name, "weight_")): // an LSTM's gates
 		first.OutputsLast = true
 	case n.op == "Gather" && first.Role == Trainable && len(first.Dims) == 2 && n.int("axis", 0) == 0 && first.padding == 0:
 		// ONNX has no padding_idx, but PyTorch starts that row, and no other, at zero.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/x448/float16"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/starling-fl/starling/internal/cpu/kernel"
 )
 
 // A Tensor is an initializer of the file.
@@ -46,6 +48,20 @@ func (t *Tensor) StoredDims() []int {
 		return append(append([]int{}, t.Dims[2:]...), t.Dims[1], t.Dims[0])
 	}
 	return t.Dims
+}
+
+// stored gives the values in the order of StoredDims.
+func (t *Tensor) stored() []float32 {
+	if !t.OutputsLast {
+		return t.Values
+	}
+	outputs, inputs, pixels := t.Dims[0], t.Dims[1], product(t.Dims[2:])
+	turned, values := make([]float32, len(t.Values)), make([]float32, len(t.Values))
+	for output := range outputs {
+		kernel.Transpose(turned[output*inputs*pixels:], t.Values[output*inputs*pixels:], inputs, pixels)
+	}
+	kernel.Transpose(values, turned, outputs, inputs*pixels)
+	return values
 }
 
 // A kind is what is kept of an element type. Every value is computed in float32.

@@ -395,7 +395,9 @@ type Kit struct {
 	HeldSizes []int64 `protobuf:"varint,10,rep,packed,name=held_sizes,json=heldSizes,proto3" json:"held_sizes,omitempty"`
 	Held      []int32 `protobuf:"varint,11,rep,packed,name=held,proto3" json:"held,omitempty"`
 	// That of a private run.
-	Noise         float64 `protobuf:"fixed64,12,opt,name=noise,proto3" json:"noise,omitempty"`
+	Noise float64 `protobuf:"fixed64,12,opt,name=noise,proto3" json:"noise,omitempty"`
+	// The file of model.path, with its external data.
+	Onnx          []byte `protobuf:"bytes,13,opt,name=onnx,proto3" json:"onnx,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -491,6 +493,13 @@ func (x *Kit) GetNoise() float64 {
 		return x.Noise
 	}
 	return 0
+}
+
+func (x *Kit) GetOnnx() []byte {
+	if x != nil {
+		return x.Onnx
+	}
+	return nil
 }
 
 type Samples struct {
@@ -694,7 +703,7 @@ const file_control_proto_rawDesc = "" +
 	"\x05hosts\x18\x01 \x03(\tR\x05hosts\x12\x14\n" +
 	"\x05homes\x18\x02 \x03(\x05R\x05homes\x12\x1f\n" +
 	"\x03kit\x18\x03 \x01(\v2\r.starling.KitR\x03kit\x12%\n" +
-	"\x04sets\x18\x04 \x03(\v2\x11.starling.SamplesR\x04sets\"\xe7\x01\n" +
+	"\x04sets\x18\x04 \x03(\v2\x11.starling.SamplesR\x04sets\"\xfb\x01\n" +
 	"\x03Kit\x12\x16\n" +
 	"\x06config\x18\x01 \x01(\fR\x06config\x12\x1f\n" +
 	"\vshard_sizes\x18\x02 \x03(\x03R\n" +
@@ -707,7 +716,8 @@ const file_control_proto_rawDesc = "" +
 	"held_sizes\x18\n" +
 	" \x03(\x03R\theldSizes\x12\x12\n" +
 	"\x04held\x18\v \x03(\x05R\x04held\x12\x14\n" +
-	"\x05noise\x18\f \x01(\x01R\x05noise\"5\n" +
+	"\x05noise\x18\f \x01(\x01R\x05noise\x12\x12\n" +
+	"\x04onnx\x18\r \x01(\fR\x04onnx\"5\n" +
 	"\aSamples\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\"\x1b\n" +

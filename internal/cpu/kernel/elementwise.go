@@ -96,6 +96,10 @@ func broadcast(op sweepOp, dst []float32, inputs ...[]float32) {
 			period, short = lcm(period, len(in)), true
 		}
 	}
+	if short && period == 1 && len(dst)%(4*lanes) == 0 {
+		broadcastScalars(op, dst, inputs)
+		return
+	}
 	if short {
 		broadcastRows(op, dst, inputs, period)
 		return
@@ -103,6 +107,21 @@ func broadcast(op sweepOp, dst []float32, inputs ...[]float32) {
 	s := sweep{rows: 1, width: len(dst), operands: flat(dst)}
 	for i, in := range inputs {
 		s.operands[1+i].data = in
+	}
+	s.run(op)
+}
+
+// broadcastScalars is broadcastRows for the commonest case, with less to set up.
+func broadcastScalars(op sweepOp, dst []float32, inputs [][]float32) {
+	const width = 4 * lanes
+	var widened [3][width]float32
+	s := sweep{rows: len(dst) / width, width: width}
+	s.operands[0] = operand{data: dst, stride: width}
+	for i, in := range inputs {
+		if s.operands[1+i] = (operand{data: in, stride: width}); len(in) == 1 {
+			Fill(widened[i][:], in[0])
+			s.operands[1+i] = operand{data: widened[i][:]}
+		}
 	}
 	s.run(op)
 }

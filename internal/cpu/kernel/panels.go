@@ -54,7 +54,8 @@ func NewPackedMatMul(s MatMulShape, relu bool) *PackedMatMul {
 	band := min(s.M, bandRows)
 	m := &PackedMatMul{shape: s, relu: relu, rows: line(band, s.K), depth: line(s.K, 1), padded: roundUp(s.N, lanes)}
 	if s.TransposeA {
-		m.left = m.reserve(band * s.K)
+		pitch := roundUp(band, lanes) | lanes // an odd number of cache lines, so that they use every set
+		m.rows, m.depth, m.left = line(band, 1), line(s.K, pitch), m.reserve(s.K*pitch)
 	}
 	if m.padded != s.N {
 		m.result = m.reserve(band * m.padded)
@@ -84,7 +85,7 @@ func (m *PackedMatMul) Run(c, a, packed, bias, scratch []float32) {
 		p.c, p.a, p.rows = matrix{band, s.N}, a[top*s.K:], m.rows[:rows]
 		if s.TransposeA {
 			p.a = m.left.of(scratch)
-			transpose(matrix{p.a, s.K}, matrix{a[top:], s.M}, s.K, rows)
+			copyRows(matrix{p.a, len(p.a) / s.K}, matrix{a[top:], s.M}, s.K, rows)
 		}
 		if len(staged) > 0 {
 			p.c = matrix{staged, m.padded}

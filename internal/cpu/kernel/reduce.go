@@ -107,6 +107,11 @@ func Transpose(dst, src []float32, rows, cols int) {
 	transpose(matrix{dst, rows}, matrix{src, cols}, rows, cols)
 }
 
+// TransposeBlock is Transpose for matrices whose rows lie the given strides apart.
+func TransposeBlock(dst, src []float32, dstStride, srcStride, rows, cols int) {
+	transpose(matrix{dst, dstStride}, matrix{src, srcStride}, rows, cols)
+}
+
 func transpose(dst, src matrix, rows, cols int) {
 	doneRows, doneCols := transposeVector(dst, src, rows, cols)
 	if doneCols < cols {
