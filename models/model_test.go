@@ -46,7 +46,7 @@ func TestNewNamesWhatIsWrong(t *testing.T) {
 		"resnet20 is for images":   {ResNet(20), tableRow},
 		"9x28x1 is too small":      {LeNet(), data.Shape{Height: 9, Width: 28, Channels: 1}},
 		"8x3x1 is too small":       {CNN(), data.Shape{Height: 8, Width: 3, Channels: 1}},
-		"6n+2":                     {ResNet(18), cifarShape},
+		"6n+2":                     {ResNet(19), cifarShape},
 		`"fc2.weight" has shape`:   {MLP(4, 0), tableRow},
 		"past the limit":           {MLP(math.MaxInt), tableRow},
 		"my own words":             {func(*Builder, node) node { panic("my own words") }, tableRow},
