@@ -106,14 +106,14 @@ func (e *export) untie() {
 	})
 }
 
-var repeatedCall = regexp.MustCompile(`_\d+(/|$)`)
+var repeatedCall = regexp.MustCompile(`_\d+/`)
 
 // firstReaders gives the module that first reads each name, and how. A module's second call has a suffix, which is dropped.
 func (e *export) firstReaders() map[string]string {
 	layers := map[string]string{}
 	for _, n := range slices.Backward(e.nodes) {
 		for slot, name := range n.inputs {
-			layers[name] = fmt.Sprint(repeatedCall.ReplaceAllString(path.Dir(n.name), "/"), n.op, slot)
+			layers[name] = fmt.Sprint(repeatedCall.ReplaceAllString(path.Dir(n.name)+"/", "/"), n.op, slot)
 			if n.op == "LSTM" || n.op == "GRU" || n.op == "RNN" { // their layers are nodes of one module
 				layers[name] += path.Base(n.name)
 			}
@@ -122,19 +122,32 @@ func (e *export) firstReaders() map[string]string {
 	return layers
 }
 
+// rearranging gives the inputs at which a folded tensor is a layer's own weight, transposed, sliced or reshaped.
+var rearranging = map[string][]int{
+	"MatMul": {1}, "Gemm": {1, 2}, "Add": {0, 1}, "PRelu": {1}, "Expand": {0}, "Tile": {0},
+	"LSTM": {1, 2, 3, 5, 6}, "GRU": {1, 2, 3, 5}, "RNN": {1, 2, 3, 5},
+}
+
 // checkFolded accepts a weight that was only rearranged, since it trains as the original would.
 func (e *export) checkFolded() {
 	var folded []string
+	normalized := map[string]bool{} // a group norm is an instance norm, a reshape, and then its scale
 	for _, n := range e.nodes {
-		for _, name := range n.inputs {
+		afterNorm := normalized[firstOr(n.inputs, "")]
+		if n.op == "InstanceNormalization" || n.op == "Reshape" && afterNorm {
+			normalized[firstOr(n.outputs, "")] = true
+		}
+		for slot, name := range n.inputs {
 			t := e.tensors[name]
-			if t == nil || t.kind != floating || e.declared != nil || !isFolded(name) {
-				continue
-			}
-			if n.op == "Conv" || n.op == "ConvTranspose" {
+			switch {
+			case t == nil || e.declared != nil || !isFolded(name) || t.isMask():
+			case n.op == "Conv" || n.op == "ConvTranspose":
 				fail("the exporter has folded a batch norm, or another layer, into the weights of node %.100q: %s", n.name, howToExport)
+			case slices.Contains(rearranging[n.op], slot), n.op == "Mul" && afterNorm:
+				folded = append(folded, name)
+			default:
+				fail("the exporter has computed %.100q, which node %.100q reads, from parameters or buffers that are now lost: %s", name, n.name, howToExport)
 			}
-			folded = append(folded, name)
 		}
 	}
 	if len(folded) == 0 {
@@ -142,7 +155,7 @@ func (e *export) checkFolded() {
 	}
 	e.checkNoneIsSplit(folded)
 	e.evaluation = true
-	e.note("the exporter rearranged %s; they are trained as they stand, but load_state_dict will not take them unless you %s", some("", folded, ""), howToExport)
+	e.note("the exporter rearranged %s; they are trained as they stand, even if they were buffers, and load_state_dict will not take them unless you %s", some("", folded, ""), howToExport)
 }
 
 // checkNoneIsSplit finds a weight that is tied in PyTorch, as an embedding and an output layer may
@@ -176,5 +189,20 @@ func (e *export) noteDropout() {
 	}
 	if e.evaluation {
 		e.note("it has no dropout, and an export in evaluation mode leaves that out; if the model has any, %s", howToExport)
+	}
+}
+
+// noteLikelyBuffers names what may be buffers, which the TorchScript exporter writes just like parameters.
+func (e *export) noteLikelyBuffers() {
+	var names []string
+	for _, t := range e.Tensors {
+		own := t.Name[strings.LastIndex(t.Name, ".")+1:]
+		ofLayer := strings.Contains(own, "weight") || strings.Contains(own, "bias") || strings.HasPrefix(own, "original")
+		if t.Role == Trainable && !ofLayer && !isFolded(t.Name) {
+			names = append(names, t.Name)
+		}
+	}
+	if len(names) > 0 && e.declared == nil {
+		e.note("the file does not tell buffers from parameters, so %s will be trained; put any buffer in model.frozen", some("", names, ""))
 	}
 }

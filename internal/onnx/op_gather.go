@@ -128,6 +128,28 @@ func gatherND(c *call) value {
 	return x.as(slices.Concat([]int{product(x.dims[:depth])}, x.dims[depth:])...).lookUp(0, flat)
 }
 
+// scatterND is an assignment to part of a tensor: it picks each row from the old ones or the new.
+func scatterND(c *call) value {
+	c.choice("reduction", "none")
+	x, indices, places := c.in(0), c.in(1), c.ints(1, "")
+	depth := indices.dims[indices.axis(-1)-1]
+	if depth < 1 || depth > x.rank() {
+		fail("its indices %v do not suit the shape %v", indices.dims, x.dims)
+	}
+	rows, block := product(x.dims[:depth]), product(x.dims[depth:])
+	checkRows(rows)
+	sources := count(rows)
+	for i := range len(places) / depth {
+		row := 0
+		for axis, length := range x.dims[:depth] {
+			row = row*length + position(places[i*depth+axis], length)
+		}
+		sources[row] = rows + i
+	}
+	both := concatenate(0, x.as(rows, block), c.in(2).as(len(places)/depth, block))
+	return both.take(0, rows, func(i int) int { return sources[i] }).as(x.dims...)
+}
+
 func oneHot(c *call) value {
 	indices, depth, pair := c.in(0), toInt(c.scalar(1, "", 0)), c.in(2).as(2)
 	if indices.node == c.x.node {

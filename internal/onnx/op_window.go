@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -178,7 +179,30 @@ func maxPool(c *call) value {
 	return c.onPixels(x, func(x *graph.Node) *graph.Node { return layer.MaxPool(x, w) })
 }
 
+// acrossChannels is the average pool of a local response norm. It has three spatial axes and moves
+// along the first, so the other two are joined.
+func (c *call) acrossChannels() value {
+	x, planar := c.in(0), *c.node
+	planar.inputs, planar.attributes = planar.outputs[:1], maps.Clone(c.attributes)
+	for name, still := range map[string]float64{"kernel_shape": 1, "strides": 1, "dilations": 1, "pads": 0} {
+		var numbers []float64
+		for axes := range slices.Chunk(c.list(name), 3) {
+			if !slices.Equal(axes[1:], []float64{still, still}) {
+				fail("only one or two spatial axes are supported, and the shape is %v", x.dims)
+			}
+			numbers = append(numbers, axes[0], still)
+		}
+		planar.attributes[name] = &attribute{numbers: numbers}
+	}
+	c.values[planar.inputs[0]] = x.as(x.dims[0], x.dims[1], x.dims[2], x.dims[3]*x.dims[4])
+	y := averagePool(&call{c.builder, &planar})
+	return y.as(with(x.dims, 2, y.dims[2])...)
+}
+
 func averagePool(c *call) value {
+	if c.in(0).rank() == 5 {
+		return c.acrossChannels()
+	}
 	x := c.image(0).planar()
 	w, stated := c.poolWindow(x)
 	if covers(x, w) {

@@ -48,7 +48,7 @@ var operators = map[string]operator{
 	"Reshape":  reshaped, "Flatten": flatten, "Squeeze": squeeze, "Unsqueeze": unsqueeze, "Transpose": transposed,
 	"Expand": expanded, "Tile": tile, "Concat": func(c *call) value { return concatenate(c.int("axis", 0), c.all()...) },
 	"Slice": slice, "Split": split, "SplitToSequence": splitToSequence, "SequenceAt": sequenceAt, "Pad": pad,
-	"Gather": gather, "GatherElements": gatherElements, "GatherND": gatherND, "OneHot": oneHot, "Trilu": triangle,
+	"Gather": gather, "GatherElements": gatherElements, "GatherND": gatherND, "ScatterND": scatterND, "OneHot": oneHot, "Trilu": triangle,
 	"DepthToSpace": depthToSpace, "Resize": resize,
 
 	"MatMul": func(c *call) value { return matMul(c.in(0), c.in(1)) }, "Gemm": gemm, "Einsum": einsum,

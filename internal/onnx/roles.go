@@ -35,6 +35,9 @@ func (m *Model) adopt(g *graphProto, frozen []string) {
 		m.learnFromUse(n, e)
 	}
 	e.noteDropout()
+	if g.metadata[frozenKey] == "" {
+		e.noteLikelyBuffers()
+	}
 }
 
 // carrying gives, for the operators that do not pass a gradient to all their inputs, those that get one.
@@ -42,7 +45,7 @@ var carrying = map[string][]int{
 	"Shape": {}, "Size": {}, "ConstantOfShape": {}, "Range": {}, "OneHot": {}, "ArgMax": {}, "ArgMin": {},
 	"Equal": {}, "Less": {}, "LessOrEqual": {}, "Greater": {}, "GreaterOrEqual": {}, "IsNaN": {},
 	"Sign": {}, "Floor": {}, "Ceil": {},
-	"CastLike": {0}, "Clip": {0}, "Dropout": {0}, "Pad": {0}, "Resize": {0},
+	"CastLike": {0}, "Clip": {0}, "Dropout": {0}, "Pad": {0}, "Resize": {0}, "ScatterND": {0, 2},
 	"Where": {1, 2}, "BatchNormalization": {0, 1, 2},
 }
 
@@ -64,18 +67,17 @@ func (m *Model) reached() map[string]bool {
 
 func (m *Model) assignRoles(e *export) {
 	reached := m.reached()
-	infinite := func(v float32) bool { return math.IsInf(float64(v), 0) }
 	for _, t := range m.Tensors {
 		if slices.ContainsFunc(t.Values, func(v float32) bool { return math.IsNaN(float64(v)) }) {
 			fail("tensor %.100q holds NaN", t.Name)
 		}
 		role, declared := e.declared[t.Name]
 		switch {
-		case e.declared != nil && !declared:
+		case e.declared != nil && !declared, isFolded(t.Name) && t.isMask():
 			t.Role = Literal
 		case role != Trainable:
 			t.Role = role
-		case t.kind != floating || len(t.Values) == 0 || !reached[t.Name] || slices.ContainsFunc(t.Values, infinite):
+		case t.isMask() || !reached[t.Name]:
 			t.Role = Fixed
 		}
 	}
@@ -86,13 +88,21 @@ func (m *Model) assignRoles(e *export) {
 	}
 }
 
+// isMask reports whether t's values alone show that it is no weight.
+func (t *Tensor) isMask() bool {
+	return t.kind != floating || len(t.Values) == 0 || slices.ContainsFunc(t.Values, func(v float32) bool { return math.IsInf(float64(v), 0) })
+}
+
 func markBatchNorm(n *node, e *export) {
+	if kept := n.float("momentum", 0.9); kept == 0 || kept == 1 {
+		e.note("batch norm %.100q has a momentum of %v, as the exporter writes for momentum=None, which ONNX cannot express", n.name, 1-kept)
+	}
 	for i, name := range n.inputs {
 		t := e.tensors[name]
 		if i >= 3 {
 			if t == nil || t.Role == Literal {
 				fail("node %.100q is a batch norm with no running statistics, so a sample's test result would depend on its batch: "+
-					"leave track_running_stats on, or use a group norm", n.name)
+					"leave track_running_stats on in a batch norm, and off in an instance norm", n.name)
 			}
 			if slices.ContainsFunc(t.Values, func(v float32) bool { return math.IsInf(float64(v), 0) || i == 4 && v < 0 }) {
 				fail("tensor %.100q holds a running statistic that is infinite, or a negative variance", t.Name)
