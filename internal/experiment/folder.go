@@ -42,6 +42,10 @@ func (p *Plan) setup() runfolder.Setup {
 		Servers: p.servers(), Parameters: p.Model.Trainable(), Classes: train.Classes(),
 		Adversaries: adversaries(c), UnusedSamples: p.UnusedSamples, Notes: p.Notes,
 		Colour: p.algorithm.Colour, FixedWeights: p.algorithm.FixedWeights,
+		TrainSamples: train.Len() - p.UnusedSamples, TestSamples: sampled(p.Data.Test.Len(), c.Eval.Samples),
+	}
+	if p.Data.Validation != nil {
+		s.ValidationSamples = p.Data.Validation.Len()
 	}
 	for _, shard := range p.kit().Shards[:listed] {
 		if !s.Task.HasClasses() {

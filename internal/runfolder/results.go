@@ -145,6 +145,10 @@ type Setup struct {
 	Adversaries   []int    `json:"adversaries,omitempty"`
 	UnusedSamples int      `json:"unused_samples"`
 	Notes         []string `json:"notes,omitempty"`
+	// TrainSamples counts those that the servers hold, and TestSamples those that are scored. The first release had none of the three.
+	TrainSamples      int `json:"train_samples,omitempty"`
+	ValidationSamples int `json:"validation_samples,omitempty"`
+	TestSamples       int `json:"test_samples,omitempty"`
 	// Colour is the algorithm's own in figures, as "#d55e00".
 	Colour string `json:"colour,omitempty"`
 	// FixedWeights is whether the algorithm's weights follow from the graph alone.
