@@ -20,12 +20,13 @@ import (
 func (a *app) resumeCommand() *cobra.Command {
 	flags := runFlags{methods: a.methods()}
 	command := &cobra.Command{
-		Use:   "resume DIR [--set key=value]...",
+		Use:   "resume DIR [--config FILE] [--set key=value]...",
 		Short: "Continue a run or a sweep, or extend a finished one",
 		Long: `Continues from the last checkpoint, and ends with the same bits as a run that was
 never stopped. --set takes only what cannot change the past: more rounds, the
-cluster, metrics and checkpoint sections, and the paths of files that have moved.`,
-		Example:               "  sim resume runs/ring\n  sim resume runs/ring --set rounds=40",
+cluster, metrics and checkpoint sections, and the paths of files that have moved.
+A sweep can also gain values, seeds and cases, by --set or from an edited config.`,
+		Example:               "  sim resume runs/ring\n  sim resume runs/ring --set rounds=40\n  sim resume runs/compare --set 'sweep.seed=[1, 2, 3, 4, 5, 6]'",
 		Args:                  arguments(cobra.ExactArgs(1), "the folder of one run or sweep"),
 		ValidArgsFunction:     completeFolders,
 		DisableFlagsInUseLine: true,
@@ -33,10 +34,13 @@ cluster, metrics and checkpoint sections, and the paths of files that have moved
 			if runfolder.IsSweep(args[0]) {
 				return a.resumeSweep(command.Context(), args[0], flags)
 			}
+			if flags.config != "" {
+				return config.Invalid(fmt.Errorf("--config adds to a sweep, and %s is none; change a run with --set", args[0]))
+			}
 			return a.resumeRun(command.Context(), args[0], flags.sets)
 		},
 	}
-	flags.addSets(command)
+	flags.addConfig(command)
 	flags.addOneAtATime(command)
 	flags.addInsecure(command)
 	return command
@@ -91,7 +95,7 @@ func (a *app) alreadyEnded(dir string, past job.Past) error {
 }
 
 func (a *app) resumeSweep(ctx context.Context, dir string, flags runFlags) error {
-	s, err := sweep.Open(ctx, dir, flags.sets, a.env())
+	s, err := sweep.Open(ctx, dir, flags.config, flags.sets, a.env())
 	if err != nil {
 		return err
 	}

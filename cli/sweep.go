@@ -38,34 +38,42 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, flags runFlags, metr
 }
 
 func (a *app) runPending(ctx context.Context, s *sweep.Sweep, flags runFlags, metrics *telemetry.Server) error {
-	pending, rounds := s.Pending(), 0
-	for _, run := range pending {
-		rounds += run.Config.Rounds
-	}
-	progress := newProgress(a.stderr, rounds)
+	total := len(s.Pending())
+	progress := newProgress(a.stderr, sweep.Rounds(s.Pending()))
 	defer progress.close()
 	var ended atomic.Int64
+	shown := runfolder.Test
+	if len(s.Config.Sweep.Tuned()) > 0 {
+		shown = runfolder.Validation // so that nobody widens a grid by its test scores
+	}
 	return s.Run(ctx, sweep.Options{
 		OneAtATime: flags.oneAtATime,
 		Log:        progress,
 		Metrics:    metrics,
 		OnSkip:     progress.skip,
+		OnTuned: func(left int) {
+			total = int(ended.Load()) + left
+			progress.say(fmt.Sprintf("tuned; the values chosen need %s more", count(left, "run")))
+		},
 		OnRound: func(*sweep.Run, runfolder.Round) {
-			progress.step(fmt.Sprintf("%d/%d runs ended", ended.Load(), len(pending)))
+			progress.step(fmt.Sprintf("%d/%d runs ended", ended.Load(), total))
 		},
 		OnEnd: func(run *sweep.Run, summary runfolder.Summary) {
-			outcome := fmt.Sprintf("test accuracy %s in %s", figure(summary.TestAccuracy), seconds(summary.Seconds))
+			score := run.Config.Task().Headline()
+			outcome := fmt.Sprintf("%s %s %s in %s", shown, score.Label, figure(summary.Score(shown, score)), seconds(summary.Seconds))
 			if run.Err != nil {
 				outcome = run.Err.Error()
 			}
-			progress.say(stats.Printable(fmt.Sprintf("run %d/%d  %s: %s", ended.Add(1), len(pending), run.Label, outcome)))
+			progress.say(stats.Printable(fmt.Sprintf("run %d/%d  %s: %s", ended.Add(1), total, run.Label, outcome)))
 		},
 	})
 }
 
 func sweepSize(s *sweep.Sweep) string {
 	size := count(len(s.Runs), "run")
-	if s.Combinations() > len(s.Runs) {
+	if s.Spared() > 0 {
+		size += fmt.Sprintf(", and tuning spares %d more", s.Spared())
+	} else if s.Combinations() > len(s.Runs) {
 		size += fmt.Sprintf(" for %d combinations, since some are the same experiment", s.Combinations())
 	}
 	if left := len(s.Pending()); left < len(s.Runs) {

@@ -74,7 +74,7 @@ func TestSweepResumesAndExtends(t *testing.T) {
 		t.Fatal("the second run started")
 	}
 	before := snapshot(t, "s")
-	for _, set := range []string{"seed=3", "sweep.seed=[1,2,3]", "servers=2", "rounds=2", "data.path=absent.csv"} {
+	for _, set := range []string{"seed=3", "sweep.seed=[2,3]", "servers=2", "rounds=2", "data.path=absent.csv"} {
 		if sim(t, exitBadInput, "resume s --set "+set); snapshot(t, "s") != before {
 			t.Fatalf("a refused --set %s changed the folder", set)
 		}

@@ -49,7 +49,8 @@ type Config struct {
 	Checkpoint  Checkpoint  `doc:"Saved states, for sim resume."`
 	Metrics     Metrics     `doc:"Live figures for Prometheus."`
 	Cluster     Cluster     `doc:"Other hosts to run on."`
-	Sweep       Sweep       `doc:"Lists of values by key, named cases, and a baseline. Every combination is run."`
+	Sweep       Sweep       `doc:"Lists of values by key, named cases, a baseline, and the keys to tune. Every combination is run."`
+	Report      Report      `doc:"What the report shows, and how. It changes no run; see [Reports](reports.md)."`
 
 	given   *node // what the user wrote, less the sweep; never changed
 	unused  []string

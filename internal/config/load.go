@@ -24,16 +24,21 @@ func Load(path string, sets []string, methods Methods) (*Config, error) {
 	if path == "" {
 		return Parse([]byte("{}"), "config", sets, methods)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, Invalid(err)
-	}
-	defer file.Close()
-	source, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	source, err := readFile(path)
 	if err != nil {
 		return nil, Invalid(err)
 	}
 	return Parse(source, path, sets, methods)
+}
+
+// readFile stops just past the limit.
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 }
 
 // Parse is Load for text that has been read already, as if from the file at path.
@@ -103,12 +108,13 @@ func (c *checker) build(root *node, sweep Sweep) (*Config, error) {
 		return nil, Invalid(append(c.problems, err)...)
 	}
 	config.Sweep = sweep
+	c.checkReport(root.child(reportKey), config.Report)
 	c.chooseMethod(config, options)
 	if sweep.Enabled() {
 		// Keys that depend on each other are checked in each combination.
 		return config, Invalid(c.problems...)
 	}
-	conflicts := config.resolve()
+	conflicts := append(config.resolve(), config.Report.checkRun(config))
 	return config, Invalid(append(c.problems, config.Locate(Invalid(conflicts...)))...)
 }
 

@@ -98,6 +98,8 @@ func sweepSchema() *schema {
 	s := &schema{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: anyOf(&schema{Type: "array"}, &schema{Type: "object"})}
 	s.Properties.Set("cases", &schema{Type: "object", Description: "Named sets of settings that change together."})
 	s.Properties.Set("baseline", &schema{Description: "The case or swept value that the others are compared with."})
+	s.Properties.Set(tuneKey, &schema{Description: "Swept keys whose values are chosen by validation score, and not shown."})
+	s.Properties.Set(tuneSeedsKey, &schema{Description: "How many of the first seeds decide the tuning. The rest run only for the values chosen."})
 	return s
 }
 

@@ -14,8 +14,10 @@ const CaseAxis = "cases"
 
 // Sweep is the sweep section. The zero value is no sweep.
 type Sweep struct {
-	axes     []axis
-	baseline *node
+	axes      []axis
+	baseline  *node
+	tune      []*node // keys, in lower case
+	tuneSeeds int
 }
 
 // axis is one key with its values, or the cases.
@@ -30,10 +32,15 @@ type choice struct {
 }
 
 // Enabled reports whether the config describes a sweep.
-func (s Sweep) Enabled() bool { return len(s.axes) > 0 }
+func (s Sweep) Enabled() bool { return len(s.axes)+len(s.tune)+s.tuneSeeds > 0 }
 
 // Axes lists the swept keys in the order written, with CaseAxis for the cases.
+// Tuned keys whose values are all in cases come last.
 func (s Sweep) Axes() []string {
+	return append(s.keys(), slices.DeleteFunc(s.Tuned(), func(key string) bool { return s.index(key) >= 0 })...)
+}
+
+func (s Sweep) keys() []string {
 	keys := make([]string, len(s.axes))
 	for i, a := range s.axes {
 		keys[i] = a.key
@@ -41,7 +48,7 @@ func (s Sweep) Axes() []string {
 	return keys
 }
 
-func (s Sweep) index(key string) int { return slices.Index(s.Axes(), key) }
+func (s Sweep) index(key string) int { return slices.Index(s.keys(), key) }
 
 func (c *checker) sweep(n *node) Sweep {
 	var s Sweep
@@ -69,12 +76,15 @@ func (c *checker) sweep(n *node) Sweep {
 
 const maxAxes = 100
 
+// sweepKeys are the section's own keys. Any other is an axis.
+var sweepKeys = []string{CaseAxis, "baseline", tuneKey, tuneSeedsKey}
+
 // flattenAxes turns {train: {batch_size: [8, 16]}} into train.batch_size.
 func flattenAxes(n *node, prefix string) []entry {
 	var flat []entry
 	for _, e := range n.entries {
 		e.key = join(prefix, strings.ToLower(e.key))
-		if e.value.isMap() && e.key != "cases" && e.key != "baseline" {
+		if e.value.isMap() && !slices.Contains(sweepKeys, e.key) {
 			flat = append(flat, flattenAxes(e.value, e.key)...)
 		} else {
 			flat = append(flat, e)
@@ -94,13 +104,22 @@ func (c *checker) overrideSweep(s *Sweep, key string, n *node) {
 	case key == "baseline":
 		s.baseline = n
 		return
-	case key == "cases":
+	case key == tuneKey:
+		s.tune = c.tune(n)
+		return
+	case key == tuneSeedsKey:
+		s.tuneSeeds = c.tuneSeeds(n)
+		return
+	case key == CaseAxis:
 		a = axis{CaseAxis, c.cases(n)}
-	case head == "cases" || head == "baseline":
+	case slices.Contains(sweepKeys, head):
 		c.report(n, "sweep."+key, "give sweep.%s whole", head)
 		return
 	case head == "sweep":
 		c.report(n, "sweep."+key, "a sweep cannot hold another")
+		return
+	case head == reportKey:
+		c.report(n, "sweep."+key, oneReport)
 		return
 	default:
 		a.choices = c.choices(key, n)
@@ -116,7 +135,7 @@ func (c *checker) overrideSweep(s *Sweep, key string, n *node) {
 func (c *checker) choices(key string, n *node) []choice {
 	if _, known := fieldNamed(configType, key); !known && !strings.Contains(key, ".") {
 		hint := c.suggestKey(entry{key, n}, fields(configType), "")
-		if near := Nearest(key, []string{"cases", "baseline"}); near != "" {
+		if near := Nearest(key, sweepKeys); near != "" {
 			hint = fmt.Sprintf("did you mean %q?", near)
 		}
 		c.report(n, "sweep."+key, "unknown key; %s", hint)
@@ -161,6 +180,8 @@ func (c *checker) cases(n *node) []choice {
 			s := c.setting(e.key, e.value)
 			if head, _, _ := strings.Cut(s.key, "."); head == "sweep" {
 				c.report(e.value, key, "a sweep cannot hold another")
+			} else if head == reportKey {
+				c.report(e.value, key, oneReport)
 			} else if keys[s.key] {
 				c.report(e.value, join(key, s.key), "given twice")
 			} else {

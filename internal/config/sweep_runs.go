@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -9,7 +10,8 @@ import (
 
 // Combination is one run of a sweep.
 type Combination struct {
-	Labels []string // its value on each axis, as the user wrote it
+	// Labels has its value on each axis, as the user wrote it, or "" for a tuned key that it goes without.
+	Labels []string
 	Config *Config
 	// Lost lists the config's keys that are back at their defaults in this run,
 	// since the sweep replaced their section.
@@ -17,37 +19,96 @@ type Combination struct {
 }
 
 // Combinations resolves every run of the sweep, with the last axis changing
-// fastest. Like Load, it returns what it could make along with any problems.
+// fastest, and tuned keys faster still. Like Load, it returns what it could make along with any problems.
 func (c *Config) Combinations() ([]Combination, error) {
-	count := big.NewInt(1)
-	for _, a := range c.Sweep.axes {
-		count.Mul(count, big.NewInt(int64(len(a.choices))))
+	check := checker{methods: c.methods}
+	points, err := check.points(c.Sweep)
+	if err := Invalid(c.Sweep.checkTuning(), err); err != nil {
+		return nil, err
 	}
-	if count.Cmp(big.NewInt(MaxCombinations)) > 0 {
-		return nil, Invalid(fmt.Errorf("sweep: has %s combinations, and the limit is %d", count, MaxCombinations))
-	}
+	given, keys := c.given.without(reportKey), c.Sweep.Axes()
 	var combinations []Combination
-	var problems []error
-	for number := range int(count.Int64()) {
-		labels, settings := c.Sweep.choose(number)
+	problems, seen := check.problems, map[string]bool{}
+	for _, p := range points {
 		check := checker{methods: c.methods}
-		run, err := check.build(check.applyAll(c.given, settings), Sweep{})
-		problems = append(problems, err)
-		if run != nil {
-			combinations = append(combinations, Combination{labels, run, lostKeys(c.given, "", run)})
+		run, err := check.build(check.applyAll(given, p.settings), Sweep{})
+		if problems = append(problems, err); run == nil {
+			continue
+		}
+		labels := make([]string, len(keys))
+		for i, key := range keys {
+			if !c.Sweep.tunes(key) || key == CaseAxis || run.usesKey(key) {
+				labels[i] = p.labels[key]
+			}
+		}
+		if id := strings.Join(labels, "\x00"); !seen[id] {
+			seen[id] = true
+			problems = append(problems, c.Sweep.checkValidation(run), c.Locate(c.Report.checkRun(run)))
+			combinations = append(combinations, Combination{labels, run, lostKeys(given, "", run)})
 		}
 	}
 	return combinations, Invalid(problems...)
 }
 
-func (s Sweep) choose(number int) (labels []string, settings []setting) {
-	labels = make([]string, len(s.axes))
-	for i, a := range slices.Backward(s.axes) {
-		one := a.choices[number%len(a.choices)]
-		number /= len(a.choices)
-		labels[i], settings = one.label, append(settings, one.settings...)
+// point is a choice on each of some axes.
+type point struct {
+	labels   map[string]string
+	settings []setting
+}
+
+// points crosses the axes that are shown, and each result with its grids of tuned keys.
+func (c *checker) points(s Sweep) ([]point, error) {
+	shown := slices.DeleteFunc(slices.Clone(s.axes), func(a axis) bool { return s.tunes(a.key) })
+	if count := size(shown); count.Cmp(big.NewInt(MaxCombinations)) > 0 {
+		return nil, tooMany(count)
 	}
-	return labels, settings
+	bases := s.cross(point{}, shown)
+	grids, count := make([][]axis, len(bases)), new(big.Int)
+	for i, base := range bases {
+		for _, key := range s.Tuned() {
+			grids[i] = append(grids[i], c.grid(s, base.settings, key))
+		}
+		count.Add(count, size(grids[i]))
+	}
+	if count.Cmp(big.NewInt(MaxCombinations)) > 0 {
+		return nil, tooMany(count)
+	}
+	var points []point
+	for i, base := range bases {
+		base.settings = slices.DeleteFunc(base.settings, func(own setting) bool { return s.tunes(own.key) })
+		points = append(points, s.cross(base, grids[i])...)
+	}
+	return points, nil
+}
+
+func size(axes []axis) *big.Int {
+	count := big.NewInt(1)
+	for _, a := range axes {
+		count.Mul(count, big.NewInt(int64(len(a.choices))))
+	}
+	return count
+}
+
+func tooMany(count *big.Int) error {
+	return fmt.Errorf("sweep: has %s combinations, and the limit is %d", count, MaxCombinations)
+}
+
+func (s Sweep) cross(from point, axes []axis) []point {
+	points := make([]point, size(axes).Int64())
+	for number := range points {
+		p := &points[number]
+		*p = point{map[string]string{}, slices.Clone(from.settings)}
+		maps.Copy(p.labels, from.labels)
+		for _, a := range slices.Backward(axes) {
+			one := a.choices[number%len(a.choices)]
+			number /= len(a.choices)
+			p.labels[a.key], p.settings = one.label, append(p.settings, one.settings...)
+			if !s.tunes(a.key) {
+				p.labels[a.key] = s.label(a, one)
+			}
+		}
+	}
+	return points
 }
 
 // applyAll sets whole sections before the keys inside them, so that the order of the axes hides neither.
@@ -79,7 +140,7 @@ func (s Sweep) Baseline() (map[string]string, error) {
 		found, known := s.labelled(strings.ToLower(e.key), e.value.String())
 		switch {
 		case len(known) == 0:
-			c.report(n, "sweep.baseline", "must name a case, or a value of a swept key other than seed")
+			c.report(n, "sweep.baseline", "must name a case, or a value of a swept key other than seed and those that are tuned")
 		case len(found) == 0:
 			c.report(n, "sweep.baseline", "%q is no case or swept value; %s", clip(e.value.String()), suggest(e.value.String(), known))
 		case len(found) > 1:
@@ -95,14 +156,15 @@ func (s Sweep) Baseline() (map[string]string, error) {
 // It also returns the labels that it looked through.
 func (s Sweep) labelled(key, label string) (found []entry, known []string) {
 	for _, a := range s.axes {
-		if a.key == "seed" || key != "" && key != a.key {
+		if a.key == "seed" || s.tunes(a.key) || key != "" && key != a.key {
 			continue
 		}
 		match := ""
 		for _, one := range a.choices {
-			known = append(known, one.label)
-			if one.label == label || match == "" && sameLabel(one.label, label) {
-				match = one.label
+			shown := s.label(a, one)
+			known = append(known, shown)
+			if one.label == label || shown == label || match == "" && sameLabel(shown, label) {
+				match = shown
 			}
 		}
 		if match != "" {

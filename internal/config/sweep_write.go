@@ -1,6 +1,10 @@
 package config
 
-import "go.yaml.in/yaml/v3"
+import (
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
 
 // tree writes the section back, with absolute paths.
 func (s Sweep) tree() *node {
@@ -19,6 +23,12 @@ func (s Sweep) tree() *node {
 		}
 		out.entries = append(out.entries, e)
 	}
+	if len(s.tune) > 0 {
+		out.entries = append(out.entries, entry{tuneKey, &node{kind: yaml.SequenceNode, items: s.tune}})
+	}
+	if s.tuneSeeds > 0 {
+		out.entries = append(out.entries, entry{tuneSeedsKey, plain(strconv.Itoa(s.tuneSeeds))})
+	}
 	if baseline, err := s.Baseline(); err == nil && len(baseline) > 0 {
 		out.entries = append(out.entries, entry{"baseline", s.baselineTree(baseline)})
 	}
@@ -29,7 +39,7 @@ func (s Sweep) baselineTree(baseline map[string]string) *node {
 	out := mapping(origin{})
 	for _, a := range s.axes {
 		for _, one := range a.choices {
-			if label, ok := baseline[a.key]; !ok || label != one.label {
+			if label, ok := baseline[a.key]; !ok || label != s.label(a, one) {
 				continue
 			}
 			value := text(one.label)

@@ -49,10 +49,10 @@ func CheckChanges(before, after *config.Config) error {
 			problems = append(problems, fmt.Errorf("rounds: can only grow from %d; sim report --round %d shows an earlier round", before.Rounds, after.Rounds))
 		case key == "rounds" && before.Privacy.Epsilon > 0:
 			problems = append(problems, fmt.Errorf("rounds: the noise was chosen to spend privacy.epsilon in %d rounds, so more would pass it; start a new run", before.Rounds))
-		case key == "rounds", key == "data.mirror", slices.Contains([]string{"cluster", "metrics", "checkpoint"}, section):
+		case key == "rounds", key == "data.mirror", slices.Contains([]string{"cluster", "metrics", "checkpoint", "report"}, section):
 		case key == "data.path", filePath(before, key) != "" && filePath(after, key) != "":
 		default:
-			problems = append(problems, fmt.Errorf("%s: cannot change in a resumed run; only rounds, cluster, metrics, checkpoint and the paths of moved files can", key))
+			problems = append(problems, fmt.Errorf("%s: cannot change in a resumed run; only rounds, cluster, metrics, checkpoint, report and the paths of moved files can", key))
 		}
 	}
 	return config.Invalid(problems...)

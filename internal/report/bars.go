@@ -7,14 +7,8 @@ import (
 	"github.com/starling-fl/starling/internal/stats"
 )
 
-const whiskerNote = "Means over seeds, with 95% t-intervals."
-
 func row(label string, style chart.Style, column stats.Column, cell stats.Cell) chart.Row {
-	r := chart.Row{Label: label, Style: style, Text: column.Format(cell), Value: cell.Mean, Half: cell.Half}
-	if column.Unit == stats.Percent {
-		r.Value, r.Half = 100*r.Value, 100*r.Half
-	}
-	return r
+	return chart.Row{Label: label, Style: style, Text: column.Format(cell), Value: scaled(column, cell.Mean), Half: scaled(column, cell.Half)}
 }
 
 // groupRows makes a row for each group, facet by facet.
@@ -63,37 +57,48 @@ func rowFigure(f figure, rows chart.Rows) []figure {
 	return []figure{f}
 }
 
+// noted has each figure say what it rests on, at its foot and in its caption.
+func noted(basis string, figures []figure) []figure {
+	for i, f := range figures {
+		figures[i].Figure, figures[i].caption = f.Noted(basis), sentences(basis, f.caption)
+	}
+	return figures
+}
+
 func (c *content) means(m stats.Measure) []chart.Row {
 	if len(c.Groups) == 1 {
 		return nil // a table says it better
 	}
-	return c.estimates(m.Column, func(g *stats.Group) stats.Estimate { return g.Mean(m) })
+	return c.estimates(m.Column, func(g *stats.Group) stats.Estimate { return c.Shown(g.Mean(m)) })
 }
 
-func (c *content) finalAccuracy() []figure {
-	m := c.Final(stats.TestAccuracy)
-	return rowFigure(figure{name: "final-accuracy", title: "Test accuracy " + c.When(), caption: when(c.Seeded(), whiskerNote)},
-		chart.Rows{Rows: c.means(m), Dots: true, Axis: chart.Axis{Label: m.Heading(), Ceiling: 100}})
+func (c *content) finalScore() []figure {
+	m := c.Final(c.Headline())
+	return noted(c.Basis(), rowFigure(figure{name: "final-" + c.Score.Key, title: m.Title + " " + c.When()},
+		chart.Rows{Rows: c.means(m), Dots: true, Axis: valueAxis(m.Column)}))
 }
 
+// differences keeps to intervals, since a standard deviation that crosses zero tells nothing.
 func (c *content) differences() []figure {
-	m := c.Final(stats.TestAccuracy)
-	rows := c.estimates(m.Difference("Difference in test accuracy"), func(g *stats.Group) stats.Estimate { return g.Difference(m) })
+	m := c.Final(c.Headline())
+	column := m.Difference("Difference in test " + c.Score.Label)
+	rows := c.estimates(column, func(g *stats.Group) stats.Estimate { return g.Difference(m) })
 	if len(rows) == 0 {
 		return nil
 	}
 	base := c.Groups[slices.IndexFunc(c.Groups, (*stats.Group).Compared)].Baseline
-	return rowFigure(figure{
-		name: "differences", title: "Test accuracy less that of " + c.methodLabel(base),
-		caption: "Paired by seed. " + when(c.Seeded(), "An interval that crosses zero is inconclusive."),
-	}, chart.Rows{Rows: rows, Dots: true, Axis: chart.Axis{Label: m.Difference("Difference").Heading(), FromZero: true}})
+	return noted(c.BasisWith(stats.Interval), rowFigure(figure{
+		name: "differences", title: m.Title + " " + c.When() + ", less that of " + c.methodLabel(base),
+		caption: sentences("Paired by seed.", when(m.Better == stats.Lower, "Below zero is better."),
+			when(c.Seeded(), "An interval that crosses zero is inconclusive. The intervals are not corrected for multiple comparisons.")),
+	}, chart.Rows{Rows: rows, Dots: true, Axis: chart.Axis{Label: m.Difference("Difference").Heading(), FromZero: true}}))
 }
 
 func (c *content) times() []figure {
 	var figures []figure
 	for _, m := range c.Times() {
-		figures = append(figures, rowFigure(figure{name: fileName(m.Key), title: m.Title, caption: when(c.Seeded(), whiskerNote)},
-			chart.Rows{Rows: c.means(m), Axis: chart.Axis{Label: m.Heading(), FromZero: true}})...)
+		figures = append(figures, noted(c.Basis(), rowFigure(figure{name: fileName(m.Key), title: m.Title},
+			chart.Rows{Rows: c.means(m), Axis: chart.Axis{Label: m.Heading(), FromZero: true}}))...)
 	}
 	return figures
 }
@@ -104,7 +109,7 @@ func (c *content) phases() []figure {
 	var rows []chart.Row
 	if g := c.Groups[0]; len(c.Groups) == 1 {
 		for i, m := range phases {
-			rows = append(rows, row(m.Title, otherStyle(i), m.Column, stats.Cell{Estimate: g.Mean(m)}))
+			rows = append(rows, row(m.Title, otherStyle(i), m.Column, stats.Cell{Estimate: c.Shown(g.Mean(m))}))
 		}
 	} else {
 		rows = c.groupRows(func(g *stats.Group) (chart.Row, bool) {
@@ -120,23 +125,28 @@ func (c *content) phases() []figure {
 			return r, len(parts) > 0
 		})
 	}
-	return rowFigure(figure{name: "compute-by-phase", title: "Compute by phase", caption: "Summed over cores. Elsewhere, compute leaves out the test phase. The loss phase scores neighbours' models on a server's own shard."},
-		chart.Rows{Rows: rows, Axis: chart.Axis{Label: stats.ComputeSeconds.Heading(), FromZero: true}})
+	basis := c.Basis()
+	if len(c.Groups) > 1 && c.Seeded() {
+		basis = "Mean over " + c.Seeds() + "."
+	}
+	return noted(basis, rowFigure(figure{name: "compute-by-phase", title: "Compute by phase", caption: "Summed over cores. Elsewhere, compute leaves out the test phase. The loss phase scores neighbours' models on a server's own shard."},
+		chart.Rows{Rows: rows, Axis: chart.Axis{Label: stats.ComputeSeconds.Heading(), FromZero: true}}))
 }
 
 // sites shows every site of one group, or the worst site of each of several.
 func (c *content) sites() []figure {
+	score := c.Headline()
 	siteRow := func(r stats.SiteResult) chart.Row {
-		return row(r.Site, c.style(r.Group), stats.TestAccuracy.Column, stats.Cell{Estimate: r.Accuracy})
+		return row(r.Site, c.style(r.Group), score.Column, stats.Cell{Estimate: c.Shown(r.Score)})
 	}
-	f := figure{name: "sites", title: "Test accuracy by site", caption: "The worst comes first."}
+	f := figure{name: "sites", title: score.Title + " by site", caption: "The worst comes first."}
 	var rows []chart.Row
 	if len(c.Groups) == 1 {
 		for _, result := range c.SiteResults(c.Groups[0]) {
 			rows = append(rows, siteRow(result))
 		}
 	} else {
-		f.title, f.caption = "Test accuracy at the worst site", "The table names the sites."
+		f.title, f.caption = score.Title+" at the worst site", "The table names the sites."
 		rows = c.groupRows(func(g *stats.Group) (chart.Row, bool) {
 			if results := c.SiteResults(g); len(results) > 0 {
 				return siteRow(results[0]), true
@@ -144,5 +154,5 @@ func (c *content) sites() []figure {
 			return chart.Row{}, false
 		})
 	}
-	return rowFigure(f, chart.Rows{Rows: rows, Dots: true, Axis: chart.Axis{Label: stats.TestAccuracy.Heading(), Ceiling: 100}})
+	return noted(c.Basis(), rowFigure(f, chart.Rows{Rows: rows, Dots: true, Axis: valueAxis(score.Column)}))
 }

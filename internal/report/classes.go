@@ -54,7 +54,7 @@ func (c *content) confusion() []figure {
 		})
 	}
 	return []figure{{figures.Figure(), "confusion", "Confusion matrix",
-		sentences("Each row is in per cent of that class's test samples.", when(c.Seeded(), "Seeds are summed."), cut)}}
+		sentences("Each row is in per cent of that class's test samples.", when(c.Seeded(), "Summed over "+c.Seeds()+"."), cut)}}
 }
 
 // confusions returns the matrices of a group's runs that can be summed.

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/starling-fl/starling/internal/report/chart"
+	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // Limits that keep a page readable and small. The CSV and LaTeX tables have every row.
@@ -55,15 +57,20 @@ func gather(s *stats.Study) (*content, error) {
 	if err := errors.Join(errWeights, errServers, errExclusions); err != nil {
 		return nil, err
 	}
-	c.add("Results", []stats.Table{tables["results"], tables["accuracy-grid"], tables["target"]},
-		c.accuracyBySamples(), c.byRound(stats.TestAccuracy), c.byRound(stats.TestLoss), c.accuracyBySetting(), c.finalAccuracy(), c.differences())
+	c.add("Results", []stats.Table{tables["results"], tables["comparison"], tables[s.Score.Key+"-grid"], tables["target"]},
+		c.scoreBySamples(), c.scoresByRound(runfolder.Test), c.byRound(stats.TestLoss), c.scoreBySetting(), c.finalScore(), c.differences())
+	c.add("Tuning", []stats.Table{tables["tuning"], tables["tuning-grid"]})
 	c.add("Measures", []stats.Table{tables["measures"]}, c.ownMeasures())
 	c.add("Learning", []stats.Table{tables["differences"], tables["scores"]},
-		c.byRound(stats.TrainAccuracy), c.byRound(stats.TrainLoss), c.byRound(stats.ValidationAccuracy), c.byRound(stats.ValidationLoss))
+		c.scoresByRound(runfolder.Train), c.byRound(stats.TrainLoss), c.scoresByRound(runfolder.Validation), c.byRound(stats.ValidationLoss))
 	c.add("Cost", []stats.Table{tables["costs"]},
-		c.accuracyAgainst(stats.BytesSent), c.accuracyAgainst(stats.VirtualSeconds), c.accuracyAgainst(stats.ComputeSeconds), c.times(), c.phases())
+		c.scoreAgainst(stats.BytesSent), c.scoreAgainst(stats.VirtualSeconds), c.scoreAgainst(stats.ComputeSeconds), c.times(), c.phases())
 	c.add("Mixing", exclusionTables, c.byRound(stats.ConsensusError), graphs, weights, exclusions)
-	c.add("Classes and servers", []stats.Table{tables["sites"]}, c.confusion(), c.holdings(), servers, c.sites())
+	title := "Servers"
+	if slices.ContainsFunc(s.Tasks(), task.Task.HasClasses) {
+		title = "Classes and servers"
+	}
+	c.add(title, []stats.Table{tables["sites"]}, c.confusion(), c.holdings(), servers, c.sites())
 	return c, nil
 }
 

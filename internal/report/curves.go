@@ -8,10 +8,22 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/starling-fl/starling/internal/report/chart"
+	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
 )
 
-const bandNote = "Lines are means over seeds, and bands their 95% t-intervals."
+// bandNote says what the lines and bands of a figure are.
+func (c *content) bandNote() string {
+	return sentences(c.Basis(), when(c.Seeded(), "A line is the mean, and its band the ±."))
+}
+
+func (c *content) scoresByRound(on runfolder.Split) []figure {
+	var figures []figure
+	for _, score := range c.TaskScores() {
+		figures = append(figures, c.byRound(stats.ScoreMetric(on, score))...)
+	}
+	return figures
+}
 
 func (c *content) byRound(y stats.Metric) []figure {
 	return c.curves(figure{name: fileName(y.Key), title: y.Title + " by round"}, stats.Rounds, y)
@@ -26,19 +38,20 @@ func (c *content) ownMeasures() []figure {
 	return figures
 }
 
-// accuracyAgainst leaves compute to comparisons: for one run it is the curve by round again.
-func (c *content) accuracyAgainst(x stats.Metric) []figure {
+// scoreAgainst leaves compute to comparisons: for one run it is the curve by round again.
+func (c *content) scoreAgainst(x stats.Metric) []figure {
 	if x.Key == stats.ComputeSeconds.Key && len(c.Groups) == 1 {
 		return nil
 	}
-	return c.curves(figure{name: "accuracy-by-" + fileName(x.Key), title: "Test accuracy against " + strings.ToLower(x.Title)}, x, stats.TestAccuracy)
+	y := c.Headline()
+	return c.curves(figure{name: c.Score.Key + "-by-" + fileName(x.Key), title: y.Title + " against " + strings.ToLower(x.Title)}, x, y)
 }
 
-func (c *content) accuracyBySamples() []figure {
+func (c *content) scoreBySamples() []figure {
 	if !c.UnevenRounds() {
 		return nil
 	}
-	figures := c.accuracyAgainst(stats.SamplesTrained)
+	figures := c.scoreAgainst(stats.SamplesTrained)
 	for i := range figures {
 		figures[i].caption = sentences("The methods train on different counts of samples in a round, so this is the fair scale.", figures[i].caption)
 	}
@@ -49,7 +62,7 @@ func (c *content) accuracyBySamples() []figure {
 func (c *content) curves(f figure, x, y stats.Metric) []figure {
 	facets, cutPanels := first(c.facets, min(mostPanels, mostCurves/min(mostSeries, len(c.facets[0].Groups))), "panels")
 	lines := chart.Lines{Columns: c.facetColumns()}
-	notes := []string{when(c.Seeded(), bandNote), cutPanels}
+	notes := []string{c.bandNote(), cutPanels}
 	for _, facet := range facets {
 		groups, cutSeries := spread(facet.Groups, mostSeries, "lines")
 		panel := chart.LinePanel{Title: facet.Title}
@@ -66,11 +79,38 @@ func (c *content) curves(f figure, x, y stats.Metric) []figure {
 		return nil
 	}
 	lines.X, lines.Y = scaleX(&lines, x), scaleY(&lines, y)
-	if target := c.Runs[0].Target; y.Key == stats.TestAccuracy.Key && target > 0 && !slices.ContainsFunc(c.Runs, func(r *stats.Run) bool { return r.Target != target }) {
-		lines.Level, notes = 100*target, append(notes, "The dashed rule is the target.")
+	if target := c.target(y); target > 0 {
+		lines.Level, notes = scaled(y.Column, target), append(notes, "The dashed rule is the target.")
 	}
-	f.Figure, f.caption = lines.Figure(), sentences(notes...)
+	f.Figure, f.caption = lines.Figure().Noted(c.Basis()), sentences(notes...)
 	return []figure{f}
+}
+
+// target is the value of y that every run aims for, or 0.
+func (c *content) target(y stats.Metric) float64 {
+	target := c.Runs[0].Target
+	if slices.ContainsFunc(c.Runs, func(r *stats.Run) bool {
+		return r.Target != target || r.Config != nil && runfolder.Test.Column(r.TargetScore()) != y.Key
+	}) {
+		return 0
+	}
+	return target
+}
+
+// scaled puts a value in the unit of its column's heading.
+func scaled(column stats.Column, value float64) float64 {
+	if column.Unit == stats.Percent {
+		return 100 * value
+	}
+	return value
+}
+
+// valueAxis is that of a column's scaled values, in a figure of dots.
+func valueAxis(column stats.Column) chart.Axis {
+	if column.Unit == stats.Percent {
+		return chart.Axis{Label: column.Heading(), Ceiling: 100}
+	}
+	return chart.Axis{Label: column.Heading()}
 }
 
 // series is a group's mean curve, and the curves of its first runs that broke.
@@ -81,7 +121,7 @@ func (c *content) series(g *stats.Group, x, y stats.Metric) []chart.Series {
 	keepsZero := y.Unit == stats.Percent || y.Unit == stats.Real
 	var series []chart.Series
 	add := func(runs []*stats.Run, broken bool) {
-		s := chart.Series{Label: c.methodLabel(g), Style: c.style(g), Broken: broken, Points: points(stats.Curve(runs, x, y))}
+		s := chart.Series{Label: c.methodLabel(g), Style: c.style(g), Broken: broken, Points: c.points(stats.Curve(runs, x, y))}
 		if slices.ContainsFunc(s.Points, func(p chart.Point) bool { return p.X > 0 && (p.Y != 0 || keepsZero) }) {
 			series = append(series, s)
 		}
@@ -95,10 +135,10 @@ func (c *content) series(g *stats.Group, x, y stats.Metric) []chart.Series {
 	return series
 }
 
-func points(curve []stats.Point) []chart.Point {
+func (c *content) points(curve []stats.Point) []chart.Point {
 	points := make([]chart.Point, len(curve))
 	for i, p := range curve {
-		points[i] = chart.Point{X: p.X, Y: p.Y.Mean, Half: p.Y.Half}
+		points[i] = chart.Point{X: p.X, Y: p.Y.Mean, Half: c.Shown(p.Y).Half}
 	}
 	return points
 }
@@ -131,8 +171,8 @@ func scaleX(lines *chart.Lines, x stats.Metric) chart.Axis {
 	divisor := 1.0
 	switch {
 	case x.Unit == stats.Bytes && largest > 0:
-		scaled, prefix := humanize.ComputeSI(largest)
-		divisor, axis.Label = largest/scaled, axis.Label+" ("+prefix+"B)"
+		short, prefix := humanize.ComputeSI(largest)
+		divisor, axis.Label = largest/short, axis.Label+" ("+prefix+"B)"
 	case x.Unit == stats.Count && largest >= 1e6:
 		divisor, axis.Label = 1e6, axis.Label+" (millions)"
 	case x.Unit == stats.Count && largest >= 1e4:

@@ -64,8 +64,8 @@ type pageTable struct {
 }
 
 type pageCell struct {
-	Text, Link string
-	Number     bool
+	Text, Link   string
+	Number, Bold bool
 }
 
 func (*page) Style() template.CSS { return pageCSS }
@@ -143,7 +143,8 @@ func (p *page) shrink() {
 
 // briefly keeps the columns of the table of runs that fit on a page.
 func (c *content) briefly(runs stats.Table) stats.Table {
-	shown := []string{"seed", "status", "rounds_done", "test_accuracy", "test_loss", "rounds_to_target", "folder", "error"}
+	shown := []string{"seed", "status", "rounds_done", c.Headline().Key, "test_loss", "rounds_to_target", "folder", "error"}
+	shown = append(shown, c.TunedKeys()...)
 	for _, axis := range c.Axes {
 		shown = append(shown, axis.Key)
 	}
@@ -152,14 +153,14 @@ func (c *content) briefly(runs stats.Table) stats.Table {
 
 func (p *page) table(t stats.Table) pageTable {
 	rows, cut := first(t.Rows, mostTableRows, "rows")
-	shown := pageTable{Name: t.Name, Title: t.Title, Note: sentences(t.Note, cut), Files: p.Files}
+	shown := pageTable{Name: t.Name, Title: stats.Printable(t.Title), Note: stats.Printable(sentences(t.Caption(), cut)), Files: p.Files}
 	for _, column := range t.Columns {
 		shown.Header = append(shown.Header, pageCell{Text: stats.Printable(column.Heading()), Number: column.Unit != stats.Text})
 	}
 	for _, row := range rows {
 		cells := make([]pageCell, len(row))
 		for i, column := range t.Columns {
-			cells[i] = pageCell{Text: fmt.Sprintf("%.400s", column.Format(row[i])), Number: column.Unit != stats.Text}
+			cells[i] = pageCell{Text: fmt.Sprintf("%.400s", column.Format(row[i])), Number: column.Unit != stats.Text, Bold: row[i].Bold}
 		}
 		shown.Rows = append(shown.Rows, cells)
 	}
@@ -194,7 +195,7 @@ func (c *content) facts() []fact {
 				values = append(values, value(r))
 			}
 		}
-		if len(values) == 1 && values[0] != "unset" {
+		if len(values) == 1 && values[0] != stats.Unset {
 			facts = append(facts, fact{name, stats.Printable(values[0])})
 		}
 	}
@@ -212,13 +213,13 @@ func (c *content) facts() []fact {
 			if value := r.Setting(setting[1]); value != "none" {
 				return value
 			}
-			return "unset"
+			return stats.Unset
 		})
 	}
 	common("Seed", func(r *stats.Run) string { return r.Seed })
 	common("Averages weighted by", func(r *stats.Run) string {
 		weighting := r.Setting("algorithm.weighting")
-		return when(weighting != "unset", weighting)
+		return when(weighting != stats.Unset, weighting)
 	})
 	if s := c.Runs[0].Summary; len(c.Runs) == 1 && s != nil && s.ParamsSHA256 != "" {
 		facts = append(facts, fact{"Parameters' SHA-256", s.ParamsSHA256})

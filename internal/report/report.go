@@ -42,7 +42,7 @@ func Write(s *stats.Study, out string) (string, error) {
 		return "", err
 	}
 	if own && s.Sweep {
-		err := runfolder.WriteFile(filepath.Join(out, runfolder.SweepTableFile), func(w io.Writer) error { return writeCSV(w, s.RunTable()) })
+		err := runfolder.WriteFile(filepath.Join(out, runfolder.SweepTableFile), func(w io.Writer) error { return writeCSV(w, s.Plain().RunTable()) })
 		if err != nil {
 			return "", err
 		}

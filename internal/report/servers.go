@@ -9,6 +9,7 @@ import (
 	"github.com/starling-fl/starling/internal/report/chart"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // latest holds one column of servers.csv, in the last round that has it.
@@ -29,12 +30,12 @@ func (l *latest) see(round, server int, value runfolder.Figure) {
 	l.round, l.byServer[server] = round, float64(value)
 }
 
-func latestByServer(r *stats.Run) (centrality, accuracy latest, err error) {
+func latestByServer(r *stats.Run, by task.Score) (centrality, score latest, err error) {
 	err = r.EachServerRow(func(round *runfolder.Round, row runfolder.ServerRow) {
 		centrality.see(round.Round, row.Server, row.Centrality)
-		accuracy.see(round.Round, row.Server, row.TestAccuracy)
+		score.see(round.Round, row.Server, row.Score(runfolder.Test, by))
 	})
-	return centrality, accuracy, err
+	return centrality, score, err
 }
 
 // adaptive reports whether a run's rule may weigh by more than the graph.
@@ -51,27 +52,27 @@ func (c *content) worthShowing() func(*stats.Run) bool {
 }
 
 // serverFigures draws what comes from servers.csv, which it reads once for each run shown.
-func (c *content) serverFigures() (graphs, accuracies []figure, err error) {
+func (c *content) serverFigures() (graphs, scores []figure, err error) {
 	examples, note := c.examples(c.worthShowing(), func(a, b *stats.Run) bool {
 		return slices.Equal(a.Setup.Edges, b.Setup.Edges) && slices.Equal(a.Setup.Adversaries, b.Setup.Adversaries)
 	})
 	var networks []chart.Network
 	var notes []string
 	for _, e := range examples {
-		centrality, accuracy, err := latestByServer(e.Run)
+		centrality, score, err := latestByServer(e.Run, c.Score)
 		if err != nil {
 			return nil, nil, err
 		}
 		network, caption := network(e, centrality)
 		networks, notes = append(networks, network), append(notes, caption...)
 		if len(c.Runs) == 1 {
-			accuracies = c.serverAccuracy(accuracy)
+			scores = c.serverScores(score)
 		}
 	}
 	if len(networks) > 0 {
 		graphs = []figure{{chart.Networks(networks), "graph", "The graph", sentences(append(notes, note)...)}}
 	}
-	return graphs, accuracies, nil
+	return graphs, scores, nil
 }
 
 func network(e example, centrality latest) (chart.Network, []string) {
@@ -108,29 +109,34 @@ func network(e example, centrality latest) (chart.Network, []string) {
 	}
 }
 
-// serverAccuracy names each of a few servers, and ranks many.
-func (c *content) serverAccuracy(accuracy latest) []figure {
+// serverScores names each of a few servers, and ranks many.
+func (c *content) serverScores(score latest) []figure {
 	const mostNamed = 16
-	if len(accuracy.byServer) < 2 {
+	if len(score.byServer) < 2 {
 		return nil
 	}
-	f := figure{name: "server-accuracy", title: fmt.Sprintf("Test accuracy by server in round %d", accuracy.round)}
-	axis, style := chart.Axis{Label: stats.TestAccuracy.Heading(), Ceiling: 100}, c.style(c.Groups[0])
+	column := c.Headline().Column
+	f := figure{name: "server-" + c.Score.Key, title: fmt.Sprintf("%s by server in round %d", column.Title, score.round)}
+	axis, style := valueAxis(column), c.style(c.Groups[0])
 	setup := c.Runs[0].Setup
-	f.caption = when(len(accuracy.byServer) < setup.Servers, fmt.Sprintf("Of the %d servers, %d were tested and have rows in servers.csv.", setup.Servers, len(accuracy.byServer)))
-	if len(accuracy.byServer) <= mostNamed {
+	f.caption = when(len(score.byServer) < setup.Servers, fmt.Sprintf("Of the %d servers, %d were tested and have rows in servers.csv.", setup.Servers, len(score.byServer)))
+	if len(score.byServer) <= mostNamed {
 		var rows []chart.Row
-		for _, server := range slices.Sorted(maps.Keys(accuracy.byServer)) {
-			rows = append(rows, row("server "+serverName(setup, server), style, stats.TestAccuracy.Column, stats.Cell{Estimate: stats.Mean(accuracy.byServer[server])}))
+		for _, server := range slices.Sorted(maps.Keys(score.byServer)) {
+			rows = append(rows, row("server "+serverName(setup, server), style, column, stats.Cell{Estimate: stats.Mean(score.byServer[server])}))
 		}
-		return rowFigure(f, chart.Rows{Rows: rows, Dots: true, Axis: axis})
+		return noted(c.Basis(), rowFigure(f, chart.Rows{Rows: rows, Dots: true, Axis: axis}))
 	}
 	ranked := chart.Series{Style: style}
-	for i, value := range slices.Sorted(maps.Values(accuracy.byServer)) {
-		ranked.Points = append(ranked.Points, chart.Point{X: float64(i + 1), Y: 100 * value})
+	values := slices.Sorted(maps.Values(score.byServer))
+	if column.Better == stats.Lower {
+		slices.Reverse(values)
+	}
+	for i, value := range values {
+		ranked.Points = append(ranked.Points, chart.Point{X: float64(i + 1), Y: scaled(column, value)})
 	}
 	f.Figure = chart.Lines{Panels: []chart.LinePanel{{Series: []chart.Series{ranked}}}, X: chart.Axis{Label: "Servers, from worst to best", Whole: true}, Y: axis}.Figure()
-	return []figure{f}
+	return noted(c.Basis(), []figure{f})
 }
 
 func serverName(setup runfolder.Setup, server int) string {

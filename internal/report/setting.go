@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/starling-fl/starling/internal/report/chart"
-	"github.com/starling-fl/starling/internal/stats"
 )
 
 // numericAxis finds the last axis whose values are three or more numbers. It
@@ -29,16 +28,16 @@ func (c *content) numericAxis() (axis int, numbers map[string]float64) {
 	return -1, nil
 }
 
-// accuracyBySetting shows what a number such as the loss rate or the count of servers costs each method.
-func (c *content) accuracyBySetting() []figure {
+// scoreBySetting shows what a number such as the loss rate or the count of servers costs each method.
+func (c *content) scoreBySetting() []figure {
 	axis, numbers := c.numericAxis()
 	if axis < 0 || axis != c.Method && len(c.Axes[c.Method].Values) > mostSeries {
 		return nil
 	}
 	var panels []chart.LinePanel
-	x, low, high := chart.Axis{Label: stats.AxisTitle(c.Axes[axis].Key), Whole: true}, math.Inf(1), 0.0
+	x, low, high := chart.Axis{Label: c.KeyTitle(c.Axes[axis].Key), Whole: true}, math.Inf(1), 0.0
 	for _, g := range c.Groups {
-		e, number := g.Mean(c.Final(stats.TestAccuracy)), numbers[g.Values[axis]]
+		e, number := c.Shown(g.Mean(c.Final(c.Headline()))), numbers[g.Values[axis]]
 		x.Whole, low, high = x.Whole && number == math.Trunc(number), min(low, number), max(high, number)
 		if e.N == 0 {
 			continue
@@ -61,10 +60,10 @@ func (c *content) accuracyBySetting() []figure {
 	eachSeries(&lines, func(s chart.Series) {
 		slices.SortFunc(s.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
 	})
-	lines.Y = scaleY(&lines, stats.TestAccuracy)
+	lines.Y = scaleY(&lines, c.Headline())
 	return []figure{{
-		lines.Figure(), "accuracy-by-setting", "Test accuracy " + c.When() + " against " + strings.ToLower(x.Label),
-		sentences(when(c.Seeded(), bandNote), when(len(c.Troubles()) > 0, "Runs that diverged or failed are in no mean."), cut),
+		lines.Figure().Noted(c.Basis()), c.Score.Key + "-by-setting", c.Headline().Title + " " + c.When() + " against " + strings.ToLower(x.Label),
+		sentences(c.bandNote(), when(len(c.Troubles()) > 0, "Runs that diverged or failed are in no mean."), cut),
 	}}
 }
 

@@ -13,23 +13,28 @@ import (
 )
 
 // writeCSV gives plain numbers in full. A table of means over seeds has two
-// more columns for each: half the 95% interval, and the count of runs.
+// more columns for each: half the 95% interval or the standard deviation, and the count of runs.
 func writeCSV(w io.Writer, t stats.Table) error {
 	seeded := slices.ContainsFunc(t.Rows, func(row []stats.Cell) bool {
 		return slices.ContainsFunc(row, func(c stats.Cell) bool { return c.N > 1 || c.Of > 1 })
 	})
+	suffix := "_ci95"
+	if t.Deviations {
+		suffix = "_sd"
+	}
 	records := make([][]string, 1+len(t.Rows))
 	for i, column := range t.Columns {
 		records[0] = append(records[0], runfolder.TextCell(column.Key))
-		if seeded && column.Unit != stats.Text {
-			records[0] = append(records[0], column.Key+"_ci95", column.Key+"_n")
+		spread := seeded && column.Unit != stats.Text && column.Unit != stats.Probability
+		if spread {
+			records[0] = append(records[0], runfolder.TextCell(column.Key+suffix), runfolder.TextCell(column.Key+"_n"))
 		}
 		for r, row := range t.Rows {
 			cell := row[i]
 			fields := []string{runfolder.Figure(cell.Mean).String(), runfolder.Figure(cell.Half).String(), strconv.Itoa(cell.N)}
 			if column.Unit == stats.Text {
 				fields = []string{runfolder.TextCell(cell.Text)}
-			} else if !seeded {
+			} else if !spread {
 				fields = fields[:1]
 			}
 			records[1+r] = append(records[1+r], fields...)

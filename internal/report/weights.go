@@ -25,7 +25,7 @@ func (c *content) weights() ([]figure, error) {
 		Columns: 2, OwnLegends: true,
 		X: chart.Axis{Label: "Round", Whole: true, FromZero: true}, Y: chart.Axis{Label: "Weight", FromZero: true, Ceiling: 1},
 	}
-	notes := []string{"The share of a server's new model that comes from each neighbour, and from itself.", when(c.Seeded(), bandNote), cut}
+	notes := []string{"The share of a server's new model that comes from each neighbour, and from itself.", when(c.Seeded(), c.bandNote()), cut}
 	for _, g := range groups {
 		runs := g.Typical()
 		if len(runs) == 0 {
@@ -41,7 +41,7 @@ func (c *content) weights() ([]figure, error) {
 			return nil, err
 		}
 		for i, server := range servers {
-			series, cut := weightSeries(weights[i], server, setup)
+			series, cut := c.weightSeries(weights[i], server, setup)
 			if len(series) > 0 {
 				title := fmt.Sprintf("%s: server %s", c.Label(g.Values), serverName(setup, server))
 				lines.Panels, notes = append(lines.Panels, chart.LinePanel{Title: strings.TrimPrefix(title, ": "), Series: series}), append(notes, cut)
@@ -51,7 +51,7 @@ func (c *content) weights() ([]figure, error) {
 	if len(lines.Panels) == 0 {
 		return nil, nil
 	}
-	return []figure{{lines.Figure(), "weights", "Weights by round", sentences(notes...)}}, nil
+	return []figure{{lines.Figure().Noted(when(c.Seeded(), c.Basis())), "weights", "Weights by round", sentences(notes...)}}, nil
 }
 
 // readWeights returns what each of the servers gave in each of the runs.
@@ -79,7 +79,7 @@ func readWeights(runs []*stats.Run, servers []int) ([][]given, error) {
 
 // weightSeries counts a neighbour that was not heard as 0, and skips a run in
 // a round for which the server was away.
-func weightSeries(runs []given, server int, setup runfolder.Setup) (series []chart.Series, note string) {
+func (c *content) weightSeries(runs []given, server int, setup runfolder.Setup) (series []chart.Series, note string) {
 	totals, rounds := map[int]float64{}, map[int]bool{}
 	for _, run := range runs {
 		for _, round := range slices.Sorted(maps.Keys(run)) {
@@ -111,7 +111,7 @@ func weightSeries(runs []given, server int, setup runfolder.Setup) (series []cha
 					values = append(values, weights[neighbor])
 				}
 			}
-			e := stats.Mean(values...)
+			e := c.Shown(stats.Mean(values...))
 			s.Points = append(s.Points, chart.Point{X: float64(round), Y: e.Mean, Half: e.Half})
 		}
 		series = append(series, s)

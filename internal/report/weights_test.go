@@ -5,10 +5,11 @@ import (
 	"testing"
 
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/stats"
 )
 
 func TestALostMessageWeighsNothingAndAnAbsentServerIsSkipped(t *testing.T) {
-	series, _ := weightSeries([]given{
+	series, _ := (&content{Study: new(stats.Study)}).weightSeries([]given{
 		{1: {0: 0.5, 1: 0.5}, 2: {0: 0.25, 1: 0.75}},
 		{1: {0: 1}}, // did not hear server 1 in round 1, and was away in round 2
 	}, 0, runfolder.Setup{Labels: []string{"a", "b"}})

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // The files that a sweep's folder has beside its runs' folders.
@@ -20,13 +21,17 @@ type Sweep struct {
 	Axes          []Axis `json:"axes"`
 	// Baseline gives, by axis key, the values that the others are compared with.
 	Baseline map[string]string `json:"baseline,omitempty"`
-	Runs     []SweepRun        `json:"runs"`
+	// TuneSeeds is how many of the first seeds decide the tuned axes; 0 is all.
+	TuneSeeds int        `json:"tune_seeds,omitempty"`
+	Runs      []SweepRun `json:"runs"`
 }
 
 // Axis is a config key that a sweep varies, or "cases", with its values as people read them.
 type Axis struct {
 	Key    string   `json:"key"`
 	Values []string `json:"values"`
+	// Tuned marks an axis whose value is chosen by validation score. A run that goes without the key has "".
+	Tuned bool `json:"tuned,omitempty"`
 }
 
 // SweepRun is one combination. Those that are the same experiment may share a Dir.
@@ -36,6 +41,47 @@ type SweepRun struct {
 	Error  string   `json:"error,omitempty"` // why it failed, if it has no summary to say so
 	// Config is the run's resolved config, for resuming. Of the combinations that share a Dir, only the first has it.
 	Config string `json:"config,omitempty"`
+}
+
+// Candidate is the runs that differ only in their seed, as indices of Sweep.Runs.
+type Candidate struct {
+	Tuning []int // those that decide whether it is chosen
+	Later  []int // those that run only if it is
+}
+
+// Contests groups the candidates that differ only on tuned axes. One of each
+// group enters the results. Without tuning, each is alone.
+func (s Sweep) Contests() [][]Candidate {
+	var contests [][]Candidate
+	contestAt, candidateAt := map[string]int{}, map[string]int{}
+	for i, run := range s.Runs {
+		var shown, tuned []string
+		later := false
+		for a, axis := range s.Axes {
+			switch {
+			case axis.Key == "seed":
+				later = s.TuneSeeds > 0 && slices.Index(axis.Values, run.Values[a]) >= s.TuneSeeds
+			case axis.Tuned:
+				tuned = append(tuned, run.Values[a])
+			default:
+				shown = append(shown, run.Values[a])
+			}
+		}
+		contest, candidate := strings.Join(shown, "\x00"), strings.Join(append(shown, tuned...), "\x00")
+		if _, known := contestAt[contest]; !known {
+			contestAt[contest], contests = len(contests), append(contests, nil)
+		}
+		rivals := &contests[contestAt[contest]]
+		if _, known := candidateAt[candidate]; !known {
+			candidateAt[candidate], *rivals = len(*rivals), append(*rivals, Candidate{})
+		}
+		if c := &(*rivals)[candidateAt[candidate]]; later {
+			c.Later = append(c.Later, i)
+		} else {
+			c.Tuning = append(c.Tuning, i)
+		}
+	}
+	return contests
 }
 
 // IsSweep reports whether dir is a sweep's folder.

@@ -4,15 +4,16 @@ import (
 	"math"
 	"sync"
 
+	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Estimate is the mean of N values, with the half-width of its 95% t-interval.
-// Mean is NaN without a value, and Half with fewer than two.
+// Estimate is the mean of N values, with the half-width of its 95% t-interval and their
+// sample standard deviation. Mean is NaN without a value, and the others with fewer than two.
 type Estimate struct {
-	N          int
-	Mean, Half float64
+	N                     int
+	Mean, Half, Deviation float64
 }
 
 // Mean estimates the mean of those values that are finite.
@@ -25,12 +26,12 @@ func Mean(values ...float64) Estimate {
 	}
 	switch n := len(kept); n {
 	case 0:
-		return Estimate{0, math.NaN(), math.NaN()}
+		return Estimate{0, math.NaN(), math.NaN(), math.NaN()}
 	case 1:
-		return Estimate{1, kept[0], math.NaN()}
+		return Estimate{1, kept[0], math.NaN(), math.NaN()}
 	default:
 		mean, deviation := stat.MeanStdDev(kept, nil)
-		return Estimate{n, mean, critical(n-1) * deviation / math.Sqrt(float64(n))}
+		return Estimate{n, mean, critical(n-1) * deviation / math.Sqrt(float64(n)), deviation}
 	}
 }
 
@@ -46,20 +47,17 @@ func critical(freedom int) float64 {
 	return t.(float64)
 }
 
-// Verdict says where the interval of a difference lies, for a measure of which more is better.
-func (e Estimate) Verdict() string {
+// P is the two-sided p-value of Student's t-test that the mean is 0. It is NaN with fewer than two values.
+func (e Estimate) P() float64 {
 	switch {
-	case e.N == 0:
-		return "no pair"
-	case e.N == 1:
-		return "one seed"
-	case e.Mean == 0 && e.Half == 0:
-		return "equal"
-	case e.Mean-e.Half > 0:
-		return "ahead"
-	case e.Mean+e.Half < 0:
-		return "behind"
-	default:
-		return "inconclusive"
+	case e.N < 2:
+		return math.NaN()
+	case e.Mean == 0:
+		return 1
+	case e.Deviation == 0:
+		return 0
 	}
+	// Both tails, by the incomplete beta function, which keeps its digits where p is tiny.
+	t, freedom := e.Mean/e.Deviation*math.Sqrt(float64(e.N)), float64(e.N-1)
+	return mathext.RegIncBeta(freedom/2, 0.5, freedom/(freedom+t*t))
 }

@@ -9,47 +9,95 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/starling-fl/starling/algorithms"
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
 // Load reads folders of runs or sweeps, which may still be running. Several
 // folders are told apart by the settings in which they differ, and are compared
-// with the first.
+// with the first. One folder is shown as its config's report section asks; what
+// cannot be done of that becomes a warning, so that a run always gets its report.
 func Load(dirs ...string) (*Study, error) {
+	plain, err := read(dirs)
+	if err != nil {
+		return nil, err
+	}
+	s, err := plain.arranged(plain.own)
+	if err != nil {
+		for line := range strings.Lines(err.Error()) {
+			s.caution("Left out of this report: %s", strings.TrimSpace(line))
+		}
+		s.warn()
+	}
+	return s, nil
+}
+
+// LoadWith is Load under another report section, all of which must be possible.
+func LoadWith(options config.Report, dirs ...string) (*Study, error) {
+	plain, err := read(dirs)
+	if err != nil {
+		return nil, err
+	}
+	return plain.arranged(options)
+}
+
+// Section returns the file that holds the folders' own report section, or "" if they are several.
+func Section(dirs ...string) string {
+	if dirs = distinctFolders(dirs); len(dirs) != 1 {
+		return ""
+	}
+	path := filepath.Join(dirs[0], runfolder.ConfigFile)
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return path
+}
+
+func read(dirs []string) (*Study, error) {
 	if len(dirs) == 0 {
 		return nil, errors.New("no folder to report on")
 	}
-	s := &Study{Name: "Comparison"}
+	s := &Study{Name: "Comparison", Dirs: distinctFolders(dirs)}
 	var sweep runfolder.Sweep
-	var keys []string
-	s.Dirs = distinctFolders(dirs)
+	parents, picked := map[string]*runfolder.Sweep{}, 0
 	for _, dir := range s.Dirs {
 		var err error
-		if sweep, err = s.add(dir); err != nil {
+		if runfolder.IsSweep(dir) {
+			if sweep, err = runfolder.ReadSweep(dir); err != nil {
+				return nil, err
+			}
+			s.addSweep(dir, sweep)
+			continue
+		}
+		r, err := loadRun(dir)
+		if err != nil {
 			return nil, err
 		}
-		for _, axis := range sweep.Axes {
-			if axis.Key != "seed" && !slices.Contains(keys, axis.Key) {
-				keys = append(keys, axis.Key)
-			}
+		if s.Runs = append(s.Runs, r); len(s.Dirs) > 1 && s.placeInSweep(r, parents) {
+			picked++
 		}
 	}
 	if len(s.Runs) == 0 {
 		return nil, fmt.Errorf("%s has no runs", dirs[0])
 	}
 	if len(s.Dirs) > 1 {
-		s.arrangeFolders(keys)
+		s.arrangeFolders(picked == len(s.Dirs) && len(parents) == 1)
 	} else {
 		absolute, _ := filepath.Abs(dirs[0]) // only for the name of "."
 		s.Name, s.Sweep = cmp.Or(sweep.Name, filepath.Base(absolute)), runfolder.IsSweep(dirs[0])
-		s.group(s.separateRepeats(keys))
-		s.compareWith(sweep.Baseline)
+		s.arrangeSweep(sweep)
 	}
-	s.warn()
+	var err error
+	if s.own, err = config.LoadReport(Section(dirs...), nil); err != nil {
+		s.own, _ = config.LoadReport("", nil) // the defaults always load
+		s.caution("The report section is left out: %v", err)
+	}
+	s.Score = s.Tasks()[0].Headline()
 	return s, nil
 }
 
@@ -66,45 +114,86 @@ func distinctFolders(dirs []string) []string {
 	})
 }
 
-// add reads one folder's runs, and returns its manifest if it is a sweep.
-func (s *Study) add(dir string) (runfolder.Sweep, error) {
-	if !runfolder.IsSweep(dir) {
-		r, err := loadRun(dir)
-		s.Runs = append(s.Runs, r)
-		return runfolder.Sweep{}, err
-	}
-	sweep, err := runfolder.ReadSweep(dir)
-	if err != nil {
-		return sweep, err
-	}
-	runs := make([]*Run, len(sweep.Runs))
+// addSweep adds the runs that enter a sweep's results.
+func (s *Study) addSweep(dir string, sweep runfolder.Sweep) {
+	member := members(dir, sweep)
+	chosen, tunings := choose(sweep, member)
+	runs, entries := make([]*Run, len(chosen)), make([]runfolder.SweepRun, len(chosen))
 	shared := map[string]string{} // stands in for the settings of runs that have no folder
-	lengths := plannedLengths(sweep)
-	for i, entry := range sweep.Runs {
-		if runs[i] = s.loadMember(dir, entry, lengths[entry.Dir]); len(shared) == 0 {
-			maps.Copy(shared, runs[i].settings)
+	for at, i := range chosen {
+		runs[at], entries[at] = member(i), sweep.Runs[i]
+		if runs[at].tuning = tunings[i]; len(shared) == 0 {
+			maps.Copy(shared, runs[at].settings)
 		}
 	}
-	// Folders may word one setting in different ways, so between them the resolved config counts.
-	several := len(s.Dirs) > 1
-	for i, axis := range sweep.Axes {
-		if several && slices.ContainsFunc(runs, func(r *Run) bool { return r.Setting(axis.Key+".name") != unset }) {
-			sweep.Axes[i].Key += ".name"
-		}
-	}
-	for i, r := range runs {
+	for _, r := range runs {
 		if r.settings == nil {
 			r.settings = maps.Clone(shared)
 		}
-		for axis, value := range sweep.Runs[i].Values {
-			if key := sweep.Axes[axis].Key; !several || r.Config == nil || r.Setting(key) == unset {
-				r.settings[key] = value
+	}
+	s.place(runs, entries, sweep.Axes)
+	s.Runs = append(s.Runs, runs...)
+}
+
+// place gives runs their values on their sweep's axes.
+func (s *Study) place(runs []*Run, entries []runfolder.SweepRun, axes []runfolder.Axis) {
+	// Folders may word one setting in different ways, so between them the resolved config counts.
+	several := len(s.Dirs) > 1
+	for a, axis := range axes {
+		key := axis.Key
+		if axis.Tuned {
+			continue
+		}
+		if several && slices.ContainsFunc(runs, func(r *Run) bool { return r.Setting(key+".name") != Unset }) {
+			key += ".name"
+		}
+		for i, r := range runs {
+			if _, resolved := r.settings[key]; !several || r.Config == nil || !resolved {
+				r.settings[key] = entries[i].Values[a]
 			}
 		}
+		if key != "seed" && !slices.Contains(s.swept, key) {
+			s.swept = append(s.swept, key)
+		}
+	}
+	for _, r := range runs {
 		r.noteSettings()
 	}
-	s.Runs = append(s.Runs, runs...)
-	return sweep, nil
+}
+
+// placeInSweep gives a run that was picked by hand its case, if its folder lies in a sweep's.
+// The other axes follow from its config. parents holds the manifests that have been read.
+func (s *Study) placeInSweep(r *Run, parents map[string]*runfolder.Sweep) bool {
+	dir, err := filepath.EvalSymlinks(r.Dir)
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return false
+	}
+	parent := filepath.Dir(dir)
+	if parents[parent] == nil {
+		sweep, err := runfolder.ReadSweep(parent)
+		if err != nil {
+			return false
+		}
+		parents[parent] = &sweep
+	}
+	sweep := parents[parent]
+	at := slices.IndexFunc(sweep.Runs, func(entry runfolder.SweepRun) bool { return entry.Dir == filepath.Base(dir) })
+	if a := slices.IndexFunc(sweep.Axes, func(axis runfolder.Axis) bool { return axis.Key == config.CaseAxis }); at >= 0 && a >= 0 {
+		s.place([]*Run{r}, []runfolder.SweepRun{{Values: sweep.Runs[at].Values[a : a+1]}}, []runfolder.Axis{{Key: config.CaseAxis}})
+	}
+	return at >= 0
+}
+
+// members returns a reader of a sweep's runs by index. With dir "", none has started.
+func members(dir string, sweep runfolder.Sweep) func(int) *Run {
+	if dir == "" {
+		return func(int) *Run { return &Run{Status: StatusNotStarted} }
+	}
+	lengths := plannedLengths(sweep)
+	return func(i int) *Run { return loadMember(dir, sweep.Runs[i], lengths[sweep.Runs[i].Dir]) }
 }
 
 // plannedLengths gives the rounds that the sweep now asks of each folder.
@@ -120,7 +209,7 @@ func plannedLengths(sweep runfolder.Sweep) map[string]int {
 }
 
 // loadMember never fails, so that one bad run does not cost the sweep its table.
-func (s *Study) loadMember(sweepDir string, entry runfolder.SweepRun, length int) *Run {
+func loadMember(sweepDir string, entry runfolder.SweepRun, length int) *Run {
 	dir := filepath.Join(sweepDir, filepath.FromSlash(entry.Dir))
 	r := &Run{Run: runfolder.Run{Dir: dir}, Status: StatusNotStarted}
 	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) {

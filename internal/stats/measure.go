@@ -7,12 +7,15 @@ import (
 	"strings"
 
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // Metric is a column of rounds.csv.
 type Metric struct {
 	Column
 	Of func(*runfolder.Round) runfolder.Figure
+
+	total bool // a running total, which no mean over rounds makes sense of
 }
 
 type (
@@ -21,22 +24,44 @@ type (
 	figure  = runfolder.Figure
 )
 
-// The metrics that every round may have.
+const validation = runfolder.Validation
+
+func metric(key, title string, unit Unit, better Direction, of func(*round) figure) Metric {
+	return Metric{Column{Key: key, Title: title, Unit: unit, Better: better}, of, unit != Number && unit != Percent && unit != Real}
+}
+
+// The metrics that every round may have, whatever its task.
 var (
-	Rounds             = Metric{Column{"rounds", "Rounds", Count}, func(r *round) figure { return figure(r.Round) }}
-	TrainLoss          = Metric{Column{"train_loss", "Training loss", Number}, func(r *round) figure { return r.TrainLoss }}
-	TrainAccuracy      = Metric{Column{"train_accuracy", "Training accuracy", Percent}, func(r *round) figure { return r.TrainAccuracy }}
-	TestLoss           = Metric{Column{"test_loss", "Test loss", Number}, func(r *round) figure { return r.TestLoss }}
-	TestAccuracy       = Metric{Column{"test_accuracy", "Test accuracy", Percent}, func(r *round) figure { return r.TestAccuracy }}
-	ValidationLoss     = Metric{Column{"validation_loss", "Validation loss", Number}, func(r *round) figure { return r.ValidationLoss }}
-	ValidationAccuracy = Metric{Column{"validation_accuracy", "Validation accuracy", Percent}, func(r *round) figure { return r.ValidationAccuracy }}
-	ConsensusError     = Metric{Column{"consensus_error", "Consensus error", Number}, func(r *round) figure { return r.ConsensusError }}
-	SamplesTrained     = Metric{Column{"samples_trained", "Samples trained", Count}, func(r *round) figure { return figure(r.SamplesTrained) }}
-	MessagesSent       = Metric{Column{"messages_sent", "Messages", Count}, func(r *round) figure { return figure(r.MessagesSent) }}
-	BytesSent          = Metric{Column{"bytes_sent", "Data sent", Bytes}, func(r *round) figure { return figure(r.BytesSent) }}
-	ComputeSeconds     = Metric{Column{"compute_seconds", "Compute", Seconds}, func(r *round) figure { return r.ComputeSeconds }}
-	VirtualSeconds     = Metric{Column{"virtual_seconds", "Virtual time", Seconds}, func(r *round) figure { return r.VirtualSeconds }}
+	Rounds         = metric("rounds", "Rounds", Count, Lower, func(r *round) figure { return figure(r.Round) })
+	TrainLoss      = metric("train_loss", "Training loss", Number, Lower, func(r *round) figure { return r.TrainLoss })
+	TestLoss       = metric("test_loss", "Test loss", Number, Lower, func(r *round) figure { return r.TestLoss })
+	ValidationLoss = metric("validation_loss", "Validation loss", Number, Lower, func(r *round) figure { return r.ValidationLoss })
+	ConsensusError = metric("consensus_error", "Consensus error", Number, Lower, func(r *round) figure { return r.ConsensusError })
+	SamplesTrained = metric("samples_trained", "Samples trained", Count, Neither, func(r *round) figure { return figure(r.SamplesTrained) })
+	MessagesSent   = metric("messages_sent", "Messages", Count, Lower, func(r *round) figure { return figure(r.MessagesSent) })
+	BytesSent      = metric("bytes_sent", "Data sent", Bytes, Lower, func(r *round) figure { return figure(r.BytesSent) })
+	ComputeSeconds = metric("compute_seconds", "Compute", Seconds, Lower, func(r *round) figure { return r.ComputeSeconds })
+	VirtualSeconds = metric("virtual_seconds", "Virtual time", Seconds, Lower, func(r *round) figure { return r.VirtualSeconds })
 )
+
+var splitTitles = map[runfolder.Split]string{
+	runfolder.Train: "Training", runfolder.Test: "Test", validation: "Validation", runfolder.SavedModel: "Saved model's",
+}
+
+// ScoreMetric is one of a task's scores on a split.
+func ScoreMetric(on runfolder.Split, score task.Score) Metric {
+	unit, better := Real, Higher
+	if score.Unit == task.Fraction {
+		unit = Percent
+	}
+	if score.LowerIsBetter {
+		better = Lower
+	}
+	return metric(on.Column(score), splitTitles[on]+" "+score.Label, unit, better, func(r *round) figure { return r.Score(on, score) })
+}
+
+// Headline is the study's score on the test set.
+func (s *Study) Headline() Metric { return ScoreMetric(runfolder.Test, s.Score) }
 
 // OwnMetrics lists the measures that the runs' algorithms name, in order of first appearance.
 func (s *Study) OwnMetrics() []Metric {
@@ -52,12 +77,25 @@ func (s *Study) OwnMetrics() []Metric {
 	return metrics
 }
 
+// ownMetric goes by the words of a measure's name for its unit, and for which way is better.
 func ownMetric(name string) Metric {
-	column := Column{name, titleOf(name), Real}
-	if strings.Contains(name, "accuracy") {
-		column.Unit = Percent
+	m := metric(name, titleOf(name), Real, Neither, func(r *round) figure { return r.Measure(name) })
+	if strings.Contains(name, task.Accuracy.Key) {
+		m.Unit = Percent
 	}
-	return Metric{column, func(r *round) figure { return r.Measure(name) }}
+	words := strings.Split(name, "_")
+	for _, score := range task.AllScores() {
+		if slices.Contains(words, score.Key) {
+			m.Better, m.Title = ScoreMetric(runfolder.Test, score).Better, strings.Replace(m.Title, " "+score.Key, " "+score.Label, 1)
+		}
+	}
+	m.total = name == "epsilon"
+	if m.total || slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"loss", "std", "sd", "deviation", "spread"}, word)
+	}) {
+		m.Better = Lower
+	}
+	return m
 }
 
 // Measure gives one number for a run, or NaN where it has none.
@@ -66,30 +104,31 @@ type Measure struct {
 	Of func(*Run) float64
 }
 
-// Final measures m at the study's round, or at the end of the runs that are done.
+// Final measures m at the study's moment, which by default is the end of the runs that are done.
 func (s *Study) Final(m Metric) Measure {
 	return Measure{m.Column, func(r *Run) float64 {
-		at := slices.IndexFunc(r.Rounds, func(row round) bool { return row.Round == s.round })
-		if s.round == 0 && r.Status == runfolder.StatusDone {
-			at = len(r.Rounds) - 1
+		rows := s.measured(r)
+		if m.total || m.Better == Neither {
+			rows = rows[max(0, len(rows)-1):]
 		}
-		if at < 0 {
-			return math.NaN()
+		var sum float64
+		for i := range rows {
+			sum += float64(m.Of(&rows[i]))
 		}
-		return float64(m.Of(&r.Rounds[at]))
+		return sum / float64(len(rows))
 	}}
 }
 
-// Ending returns the summary of a run that is done, unless the study is of an earlier round.
+// Ending returns the summary of a run that is done, unless the study is of another moment.
 func (s *Study) Ending(r *Run) *runfolder.Summary {
-	if r.Status != runfolder.StatusDone || s.round != 0 && s.round != r.Summary.Rounds {
+	if r.Status != runfolder.StatusDone || !s.atEnd() && s.Round() != r.Summary.Rounds {
 		return nil
 	}
 	return r.Summary
 }
 
-func (s *Study) summed(key, title string, unit Unit, field func(*summary) figure) Measure {
-	return Measure{Column{key, title, unit}, func(r *Run) float64 {
+func (s *Study) summed(column Column, field func(*summary) figure) Measure {
+	return Measure{column, func(r *Run) float64 {
 		if ending := s.Ending(r); ending != nil {
 			return float64(field(ending))
 		}
@@ -99,24 +138,46 @@ func (s *Study) summed(key, title string, unit Unit, field func(*summary) figure
 
 // Scores lists the measures of the final models' quality.
 func (s *Study) Scores() []Measure {
+	var test, saved, train []Measure
+	for _, score := range s.TaskScores() {
+		test, train = append(test, s.Final(ScoreMetric(runfolder.Test, score))), append(train, s.Final(ScoreMetric(runfolder.Train, score)))
+		saved = append(saved, s.summed(ScoreMetric(runfolder.SavedModel, score).Column, func(e *summary) figure { return e.Score(runfolder.SavedModel, score) }))
+	}
+	return slices.Concat(test, s.classScores(), saved, train)
+}
+
+func (s *Study) hasClasses() bool { return slices.ContainsFunc(s.Tasks(), task.Task.HasClasses) }
+
+func (s *Study) classScores() []Measure {
+	if !s.hasClasses() {
+		return nil
+	}
+	score := func(key, title string, unit Unit, field func(*summary) figure) Measure {
+		return s.summed(Column{Key: key, Title: title, Unit: unit, Better: Higher}, field)
+	}
 	return []Measure{
-		s.Final(TestAccuracy),
-		s.summed("precision", "Precision", Percent, func(e *summary) figure { return e.Precision }),
-		s.summed("recall", "Recall", Percent, func(e *summary) figure { return e.Recall }),
-		s.summed("f1", "F1", Percent, func(e *summary) figure { return e.F1 }),
-		s.summed("balanced_accuracy", "Balanced accuracy", Percent, func(e *summary) figure { return e.BalancedAccuracy }),
-		s.summed("auroc", "AUROC", Number, func(e *summary) figure { return e.AUROC }),
-		s.summed("auprc", "AUPRC", Number, func(e *summary) figure { return e.AUPRC }),
-		s.summed("saved_model_accuracy", "Saved model's accuracy", Percent, func(e *summary) figure { return e.SavedModelAccuracy }),
-		s.Final(TrainAccuracy),
+		score("precision", "Precision", Percent, func(e *summary) figure { return e.Precision }),
+		score("recall", "Recall", Percent, func(e *summary) figure { return e.Recall }),
+		score("f1", "F1", Percent, func(e *summary) figure { return e.F1 }),
+		score("balanced_accuracy", "Balanced accuracy", Percent, func(e *summary) figure { return e.BalancedAccuracy }),
+		score("auroc", "AUROC", Number, func(e *summary) figure { return e.AUROC }),
+		score("auprc", "AUPRC", Number, func(e *summary) figure { return e.AUPRC }),
 	}
 }
 
-// Times lists build time and classification time.
+func (s *Study) timed(key, title string, field func(*summary) figure) Measure {
+	return s.summed(Column{Key: key, Title: title, Unit: Seconds, Better: Lower}, field)
+}
+
+// Times lists build time and the time that one model takes over the test set.
 func (s *Study) Times() []Measure {
+	title := "Prediction time"
+	if s.hasClasses() {
+		title = "Classification time"
+	}
 	return []Measure{
-		s.summed("build_seconds", "Build time", Seconds, func(e *summary) figure { return e.BuildSeconds }),
-		s.summed("classification_seconds", "Classification time", Seconds, func(e *summary) figure { return e.ClassificationSeconds }),
+		s.timed("build_seconds", "Build time", func(e *summary) figure { return e.BuildSeconds }),
+		s.timed("classification_seconds", title, func(e *summary) figure { return e.ClassificationSeconds }),
 	}
 }
 
@@ -132,7 +193,7 @@ func (s *Study) Phases() []Measure {
 	for _, phase := range append([]string{"train", "loss", "mix", "test"}, slices.Sorted(maps.Keys(seen))...) {
 		if _, has := seen[phase]; has {
 			delete(seen, phase)
-			measures = append(measures, s.summed(phase+"_seconds", phase, Seconds, func(e *summary) figure { return figure(e.ComputeSeconds[phase]) }))
+			measures = append(measures, s.timed(phase+"_seconds", phase, func(e *summary) figure { return figure(e.ComputeSeconds[phase]) }))
 		}
 	}
 	return measures
@@ -141,14 +202,23 @@ func (s *Study) Phases() []Measure {
 // ToTarget measures m in the first tested round that reaches eval.target,
 // whatever became of the run afterwards. Rounds past the study's do not count.
 func (s *Study) ToTarget(m Metric) Measure {
-	return Measure{Column{m.Key + "_to_target", m.Title, m.Unit}, func(r *Run) float64 {
+	return Measure{Column{Key: m.Key + toTargetSuffix, Title: m.Title, Unit: m.Unit, Better: Lower}, func(r *Run) float64 {
+		score := r.TargetScore()
 		for i := range r.Rounds {
-			if r.Target > 0 && (s.round == 0 || r.Rounds[i].Round <= s.round) && float64(r.Rounds[i].TestAccuracy) >= r.Target {
+			if r.Target > 0 && (s.Round() == 0 || r.Rounds[i].Round <= s.Round()) && score.Reaches(float64(r.Rounds[i].Score(runfolder.Test, score)), r.Target) {
 				return float64(m.Of(&r.Rounds[i]))
 			}
 		}
 		return math.NaN()
 	}}
+}
+
+const toTargetSuffix = "_to_target"
+
+// TargetScore is the test score that the run's Target is for.
+func (r *Run) TargetScore() task.Score {
+	score, _ := r.Setup.Task.Target(r.Target) // an impossible one was refused before the run
+	return score
 }
 
 // UnevenRounds reports whether methods that are compared train on clearly
@@ -188,17 +258,7 @@ func (g *Group) Difference(m Measure) Estimate {
 	if !g.Compared() {
 		return Mean()
 	}
-	base := map[string]float64{}
-	for _, r := range g.Baseline.Runs {
-		base[r.Seed] = m.Of(r)
-	}
-	var differences []float64
-	for _, r := range g.Runs {
-		if value, paired := base[r.Seed]; paired {
-			differences = append(differences, m.Of(r)-value)
-		}
-	}
-	return Mean(differences...)
+	return paired(g, g.Baseline, m)
 }
 
 // Broke reports whether the run diverged or failed.

@@ -12,7 +12,10 @@ import (
 
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/runfolder/runtest"
+	"github.com/starling-fl/starling/internal/task"
 )
+
+var testAccuracy = ScoreMetric(runfolder.Test, task.Accuracy)
 
 func load(t *testing.T, dirs ...string) *Study {
 	t.Helper()
@@ -40,7 +43,7 @@ func TestIntervalsAreSciPys(t *testing.T) {
 		}
 		return g
 	}
-	accuracy := new(Study).Final(TestAccuracy)
+	accuracy := new(Study).Final(testAccuracy)
 	for _, c := range cases {
 		g := group(c.Method)
 		g.Baseline = group(c.Baseline)
@@ -84,8 +87,9 @@ func TestClosingTable(t *testing.T) {
   ring      dynaweight  3 done                 80.00 ± 22.36         +10.00 ± 2.48        ahead
   line      simple      2 done, 1 not started  55.00 ± 63.53 (n=2)                        baseline
   line      dynaweight  2 done, 1 diverged     70.00 ± 190.59 (n=2)  +5.00 (n=1)          one seed
-  Mean over seeds ± half its 95% t-interval.
+  Mean over 3 seeds ± half its 95% t-interval.
   Differences from the baseline are paired by seed.
+  Verdicts are t-tests at 5%, not corrected for multiple comparisons.
   A run that did not get that far is in no mean, so n says how many are.
 
 To a test accuracy of 75%
@@ -94,6 +98,7 @@ To a test accuracy of 75%
   ring      dynaweight  in 2 of 3                 2.5 ± 6.4  2.50 ± 6.35 kB  5.0 ± 12.7
   line      simple      in 0 of 3 (1 unfinished)
   line      dynaweight  in 1 of 3                 2          2.00 kB         4.00
+  Mean over 3 seeds ± half its 95% t-interval.
   Taken in the first tested round that reaches the target, over the runs that reach it.
 
 line, dynaweight, seed 2: diverged: server 3,  round 3
@@ -116,7 +121,7 @@ func TestAnotherRoundAndBaseline(t *testing.T) {
 		t.Fatal("refused a good round or baseline")
 	}
 	// Line less ring, with the run that diverges later: 0.45−0.61, 0.2−0.7, 0.75−0.79.
-	if got := s.Groups[3].Difference(s.Final(TestAccuracy)); got.N != 3 || math.Abs(got.Mean+0.7/3) > 1e-12 || s.Method != 0 {
+	if got := s.Groups[3].Difference(s.Final(testAccuracy)); got.N != 3 || math.Abs(got.Mean+0.7/3) > 1e-12 || s.Method != 0 {
 		t.Errorf("got %+v on the axis %d", got, s.Method)
 	}
 }
@@ -142,10 +147,10 @@ func TestAnUnfinishedRunClaimsNoLength(t *testing.T) {
 
 func TestCurveKeepsOneSetOfRuns(t *testing.T) {
 	g := load(t, graphs(t)).Groups[3]
-	if c := Curve(g.Typical(), BytesSent, TestAccuracy); len(c) != 2 || c[0].X != 2000 || math.Abs(c[0].Y.Mean-0.6) > 1e-12 {
+	if c := Curve(g.Typical(), BytesSent, testAccuracy); len(c) != 2 || c[0].X != 2000 || math.Abs(c[0].Y.Mean-0.6) > 1e-12 {
 		t.Errorf("the runs that are done give %+v", c)
 	}
-	if c := Curve(g.Runs, Rounds, TestAccuracy); len(c) != 1 || c[0].Y.N != 3 {
+	if c := Curve(g.Runs, Rounds, testAccuracy); len(c) != 1 || c[0].Y.N != 3 {
 		t.Errorf("all the runs give %+v", c)
 	}
 }
@@ -199,7 +204,7 @@ func TestScoresGiveTheLastTrainingAccuracy(t *testing.T) {
 	run.Rounds[0].TrainAccuracy, run.Rounds[1].TrainAccuracy = 0.25, 0.75
 	tables := load(t, run.Write(t, t.TempDir())).Tables()
 	scores := tables[slices.IndexFunc(tables, func(t Table) bool { return t.Name == "scores" })]
-	at := slices.Index(scores.Columns, TrainAccuracy.Column)
+	at := slices.Index(scores.Columns, ScoreMetric(runfolder.Train, task.Accuracy).Column)
 	if at < 0 || scores.Rows[0][at].Mean != 0.75 {
 		t.Errorf("got the columns %v and the row %v", scores.Columns, scores.Rows[0])
 	}

@@ -1,6 +1,7 @@
 // Package stats compares runs. It groups those that differ only in their seed,
 // and gives means with 95% t-intervals, differences from a baseline paired by
-// seed, and what it took to reach a target accuracy.
+// seed, and what it took to reach a target score. It also chooses among the values
+// that a sweep tunes, and applies the config's report section.
 //
 // A run that diverged, failed or has not ended adds nothing to a mean of final
 // figures, but is counted and shown beside it. docs/reports.md has the rules.
@@ -12,7 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // The statuses of runs that have no summary to give one.
@@ -31,9 +34,16 @@ type Study struct {
 	Runs     []*Run
 	Groups   []*Group
 	Warnings []string
+	Score    task.Score    // what verdicts and figures go by
+	Options  config.Report // as applied
 
-	round    int    // where measures are taken; 0 is each run's end
-	baseline string // what SetBaseline chose
+	plain    *Study        // before Options
+	own      config.Report // the folder's own section
+	names    map[string]string
+	moment   config.Moment
+	swept    []string          // the sweeps' keys, even those with one value
+	against  map[string]string // the baseline's values, by key
+	cautions []string          // warnings that no choice of moment or baseline changes
 }
 
 // Run is a run folder's outline, with its place in a study.
@@ -47,6 +57,8 @@ type Run struct {
 	Length int     // the rounds that it was asked for
 
 	settings map[string]string // by dotted key; in one sweep, its own wording of a value wins
+	tuning   *tuning           // nil unless its sweep tunes
+	measured []round           // see Study.measured
 }
 
 // Group is the runs that differ only in their seed.
@@ -67,104 +79,17 @@ func (s *Study) Facets() []Facet {
 	var facets []Facet
 	places := map[string]int{}
 	for _, g := range s.Groups {
-		title := s.Label(g.Values, s.Method)
-		if _, known := places[title]; !known {
-			places[title], facets = len(facets), append(facets, Facet{Title: title})
+		others := slices.Clone(g.Values)
+		if s.Method >= 0 {
+			others[s.Method] = ""
 		}
-		facets[places[title]].Groups = append(facets[places[title]].Groups, g)
+		id := identity(others)
+		if _, known := places[id]; !known {
+			places[id], facets = len(facets), append(facets, Facet{Title: s.Label(g.Values, s.Method)})
+		}
+		facets[places[id]].Groups = append(facets[places[id]].Groups, g)
 	}
 	return facets
-}
-
-// Label names values of the study's axes, leaving out the axes in skip.
-func (s *Study) Label(values []string, skip ...int) string {
-	var parts []string
-	for axis, value := range values {
-		if !slices.Contains(skip, axis) {
-			parts = append(parts, s.ValueLabel(axis, value))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// ValueLabel words one value of an axis so that it can stand alone: "ring", "N = 8", "loss = 0.1".
-func (s *Study) ValueLabel(axis int, value string) string {
-	key := s.Axes[axis].Key
-	switch {
-	case key == "servers":
-		return "N = " + value
-	case key == "cases" || key == "algorithm" || strings.HasSuffix(key, ".name") || key == "network.profile":
-		return value
-	default:
-		return key[strings.LastIndexByte(key, '.')+1:] + " = " + value
-	}
-}
-
-// RunLabel names one run among the others.
-func (s *Study) RunLabel(r *Run) string {
-	return strings.TrimPrefix(s.Label(r.Values)+", seed "+r.Seed, ", ")
-}
-
-// View words what AtRound and SetBaseline changed, and is empty if neither was called.
-func (s *Study) View() string {
-	var parts []string
-	if s.round > 0 {
-		parts = append(parts, fmt.Sprint("round ", s.round))
-	}
-	if s.baseline != "" {
-		parts = append(parts, "against "+s.baseline)
-	}
-	return strings.Join(parts, ", ")
-}
-
-// AtRound takes the measures at a round instead of at each run's end.
-func (s *Study) AtRound(round int) error {
-	var tested []int
-	for _, r := range s.Runs {
-		for _, row := range r.Rounds {
-			if row.TestAccuracy.Finite() {
-				tested = append(tested, row.Round)
-			}
-		}
-	}
-	slices.Sort(tested)
-	tested = slices.Compact(tested)
-	at, found := slices.BinarySearch(tested, round)
-	if !found {
-		return fmt.Errorf("no run was tested in round %d; the nearest tested rounds are %v", round, tested[max(0, at-2):min(len(tested), at+2)])
-	}
-	s.round = round
-	s.unwarn(lengthsDiffer)
-	s.warnTraining()
-	return nil
-}
-
-// SetBaseline compares the others with a value of one axis, given as "simple"
-// or as "algorithm.name=simple".
-func (s *Study) SetBaseline(name string) error {
-	var all, matches []string
-	baseline := map[string]string{}
-	for _, axis := range s.Axes {
-		for _, value := range axis.Values {
-			full := axis.Key + "=" + value
-			all = append(all, full)
-			if name == value || name == full {
-				matches, baseline[axis.Key] = append(matches, full), value
-			}
-		}
-	}
-	switch {
-	case len(all) == 0:
-		return fmt.Errorf("the baseline %q has nothing to be compared with: the runs differ in no setting", name)
-	case len(matches) == 0:
-		return fmt.Errorf("the baseline %q is none of %s", name, strings.Join(all, ", "))
-	case len(matches) > 1:
-		return fmt.Errorf("the baseline %q could be %s: write it in full", name, strings.Join(matches, " or "))
-	}
-	s.baseline = name
-	s.compareWith(baseline)
-	s.warnTraining()
-	return nil
 }
 
 // methodKeys are the axes that usually name the methods, the likeliest first.
@@ -175,7 +100,7 @@ func (s *Study) compareWith(baseline map[string]string) {
 	// A baseline on a key with one value leaves nothing to compare.
 	baseline = maps.Clone(baseline)
 	maps.DeleteFunc(baseline, func(key, _ string) bool { return !slices.Contains(s.keys(), key) })
-	s.Method = -1
+	s.Method, s.against = -1, baseline
 	for _, key := range slices.Concat(methodKeys, s.keys()) {
 		if _, named := baseline[key]; s.Method < 0 && (named || len(baseline) == 0) {
 			s.Method = slices.Index(s.keys(), key)
@@ -192,7 +117,7 @@ func (s *Study) compareWith(baseline map[string]string) {
 				values[axis] = value
 			}
 		}
-		if len(baseline) > 0 {
+		if g.Baseline = nil; len(baseline) > 0 {
 			g.Baseline = groups[identity(values)]
 		}
 	}
@@ -245,14 +170,18 @@ func distinct(runs []*Run, property func(*Run) string) []string {
 	return values
 }
 
-const unset = "unset"
+// Unset stands for the value of a key that a run goes without. Labels word it otherwise.
+const Unset = "unset"
 
-// Setting returns the value of a dotted config key, or "unset".
+// Setting returns the value of a dotted config key, or Unset.
 func (r *Run) Setting(key string) string {
 	if value, set := r.settings[key]; set {
 		return value
 	}
-	return unset
+	if value, implied := config.WhenOmitted(key); implied {
+		return value
+	}
+	return Unset
 }
 
 func (r *Run) values(keys []string) []string {

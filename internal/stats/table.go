@@ -22,17 +22,45 @@ const (
 	Count
 	Bytes
 	Seconds
-	Real // a number of which nothing is known: it may be negative, zero or tiny
+	Real        // a number of which nothing is known: it may be negative, zero or tiny
+	Probability // a p-value, which has no spread
+)
+
+// Direction says which way a measure is better, as the sign of a gain.
+type Direction int
+
+// The directions.
+const (
+	Lower   Direction = -1
+	Neither Direction = 0
+	Higher  Direction = 1
 )
 
 // Column is a column's key for programs, its title for people, and its unit.
 type Column struct {
 	Key, Title string
 	Unit       Unit
+	Better     Direction
+	Over       string // a heading that it shares with its neighbours
 }
 
-// Heading is the title with its unit, where the cells do not carry it.
+// Heading is the title with its unit, where the cells do not carry it, after any shared heading.
 func (c Column) Heading() string {
+	if c.Over == "" {
+		return c.ownHeading()
+	}
+	return c.Over + ": " + c.Subheading()
+}
+
+// Subheading is what stands under the shared heading.
+func (c Column) Subheading() string {
+	if unit := strings.TrimPrefix(c.ownHeading(), c.Title); strings.HasSuffix(c.Over, unit) {
+		return c.Title
+	}
+	return c.ownHeading()
+}
+
+func (c Column) ownHeading() string {
 	switch {
 	case c.Unit == Percent && strings.HasSuffix(c.Key, differenceSuffix):
 		return c.Title + " (points)"
@@ -49,14 +77,15 @@ const differenceSuffix = "_difference"
 
 // Difference returns the column for a difference of two of this column's values.
 func (c Column) Difference(title string) Column {
-	return Column{c.Key + differenceSuffix, title, c.Unit}
+	return Column{Key: c.Key + differenceSuffix, Title: title, Unit: c.Unit}
 }
 
 // Cell is text, or else an estimate. Where an estimate has no values, people see the text.
 type Cell struct {
 	Text string
 	Estimate
-	Of int // the runs that could have had a value; the cell says so if fewer do
+	Of   int // the runs that could have had a value; the cell says so if fewer do
+	Bold bool
 }
 
 // Table is a table with no format yet. Name is fit to be a file's.
@@ -64,6 +93,18 @@ type Table struct {
 	Name, Title, Note string
 	Columns           []Column
 	Rows              [][]Cell
+	Labels            int    // how many of the first columns say what a row is
+	Starts            []int  // the rows that start another setting
+	Deviations        bool   // whether the cells' Half is a standard deviation
+	Bold              string // what a bold cell means
+}
+
+// Caption is the note, for a format that shows bold cells.
+func (t Table) Caption() string {
+	if !slices.ContainsFunc(t.Rows, func(row []Cell) bool { return slices.ContainsFunc(row, func(c Cell) bool { return c.Bold }) }) {
+		return t.Note
+	}
+	return strings.TrimSpace(t.Note + " " + t.Bold)
 }
 
 // Format words a cell of this column for people.
@@ -73,6 +114,11 @@ func (c Column) Format(cell Cell) string {
 	}
 	mean, half, suffix, write := cell.Mean, cell.Half, "", number
 	switch c.Unit {
+	case Probability:
+		if mean < 0.001 {
+			return "< 0.001"
+		}
+		return strconv.FormatFloat(mean, 'f', 3, 64)
 	case Percent:
 		mean, half = 100*mean, 100*half
 	case Real:
@@ -89,6 +135,8 @@ func (c Column) Format(cell Cell) string {
 	decimals := c.decimals(mean, exact)
 	if half > math.Abs(mean) {
 		decimals = c.decimals(half, false)
+	} else if c.Unit == Real && !exact { // far enough to show the spread's first digit
+		decimals = max(decimals, min(decimals+3, -int(math.Floor(math.Log10(half)))))
 	}
 	text := write(mean, decimals)
 	if strings.HasSuffix(c.Key, differenceSuffix) && mean > 0 {
@@ -151,10 +199,13 @@ func (t Table) Trimmed() Table {
 
 // Select returns the table with only the columns that keep accepts.
 func (t Table) Select(keep func(column int) bool) Table {
-	selected := Table{Name: t.Name, Title: t.Title, Note: t.Note, Rows: make([][]Cell, len(t.Rows))}
+	selected := t
+	selected.Columns, selected.Rows, selected.Labels = nil, make([][]Cell, len(t.Rows)), 0
 	for i, column := range t.Columns {
 		if keep(i) {
-			selected.Columns = append(selected.Columns, column)
+			if selected.Columns = append(selected.Columns, column); i < t.Labels {
+				selected.Labels++
+			}
 			for r, row := range t.Rows {
 				selected.Rows[r] = append(selected.Rows[r], row[i])
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/starling-fl/starling/internal/phrase"
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/task"
 )
 
 // field is a column together with the way to fill it for a row's subject.
@@ -18,49 +19,52 @@ type field[Subject any] struct {
 	cell func(Subject) Cell
 }
 
-func tabulate[Subject any](t Table, subjects []Subject, fields []field[Subject]) Table {
+// tabulate applies the report's names and its choice of spread.
+func tabulate[Subject any](s *Study, t Table, subjects []Subject, fields []field[Subject]) Table {
+	t.Note, t.Labels, t.Deviations = strings.TrimSpace(t.Note), len(s.Axes), s.deviations()
 	for _, f := range fields {
+		if f.Unit != Text && f.Over == "" && !strings.HasSuffix(f.Key, toTargetSuffix) {
+			f.Column = s.titled(f.Column)
+		}
 		t.Columns = append(t.Columns, f.Column)
 	}
 	for _, subject := range subjects {
 		row := make([]Cell, len(fields))
 		for i, f := range fields {
 			row[i] = f.cell(subject)
+			row[i].Estimate = s.Shown(row[i].Estimate)
 		}
 		t.Rows = append(t.Rows, row)
 	}
 	return t
 }
 
+// titled gives a column the report's name for it, or one that can stand alone.
+func (s *Study) titled(c Column) Column {
+	if strings.HasSuffix(c.Key, toTargetSuffix) && !strings.HasSuffix(c.Title, " to target") {
+		c.Title += " to target"
+	}
+	c.Title = cmp.Or(s.names[c.Key], c.Title)
+	return c
+}
+
 func words[Subject any](key, title string, text func(Subject) string) field[Subject] {
-	return field[Subject]{Column{key, title, Text}, func(subject Subject) Cell { return Cell{Text: text(subject)} }}
+	return field[Subject]{Column{Key: key, Title: title}, func(subject Subject) Cell { return Cell{Text: text(subject)} }}
 }
 
 func axisFields[Subject any](s *Study, values func(Subject) []string) []field[Subject] {
 	var fields []field[Subject]
 	for i, key := range s.keys() {
-		fields = append(fields, words(key, AxisTitle(key), func(subject Subject) string { return values(subject)[i] }))
+		fields = append(fields, words(key, s.KeyTitle(key), func(subject Subject) string { return s.ValueName(i, values(subject)[i]) }))
 	}
 	return fields
 }
 
-// AxisTitle words a config key as a heading: "Algorithm", "Network loss".
-func AxisTitle(key string) string {
-	if key == "cases" || key == "" {
-		return "Case"
-	}
-	return titleOf(key)
-}
-
-func titleOf(key string) string {
-	title := []rune(strings.NewReplacer(".name", "", ".", " ", "_", " ").Replace(key) + " ")
-	return strings.TrimSpace(strings.ToUpper(string(title[0])) + string(title[1:]))
-}
-
-func means(measures ...Measure) []field[*Group] {
+func (s *Study) means(measures ...Measure) []field[*Group] {
 	var fields []field[*Group]
 	for _, m := range measures {
-		fields = append(fields, field[*Group]{m.Column, func(g *Group) Cell { return Cell{Estimate: g.Mean(m), Of: len(g.Runs)} }})
+		leaders := s.leaders(m)
+		fields = append(fields, field[*Group]{m.Column, func(g *Group) Cell { return Cell{Estimate: g.Mean(m), Of: len(g.Runs), Bold: leaders[g]} }})
 	}
 	return fields
 }
@@ -74,50 +78,38 @@ func difference(m Measure, title string) field[*Group] {
 // byGroup has no rows if no group has a figure for it.
 func (s *Study) byGroup(t Table, groups []*Group, fields ...[]field[*Group]) Table {
 	axes := axisFields(s, func(g *Group) []string { return g.Values })
-	t = tabulate(t, groups, append(axes, slices.Concat(fields...)...)).Trimmed()
-	if len(t.Columns) <= len(axes) {
+	t = tabulate(s, t, groups, append(axes, slices.Concat(fields...)...)).Trimmed()
+	if t.Bold = s.boldNote("of each column"); len(t.Columns) <= len(axes) {
 		t.Rows = nil
+	}
+	for i := 1; i < len(groups); i++ {
+		if s.Label(groups[i].Values, s.Method) != s.Label(groups[i-1].Values, s.Method) {
+			t.Starts, t.Bold = append(t.Starts, i), s.boldNote("of each column within a setting")
+		}
 	}
 	return t
 }
 
-// When words the point at which measures are taken.
-func (s *Study) When() string {
-	if s.round > 0 {
-		return fmt.Sprintf("at round %d", s.round)
-	}
-	done := slices.DeleteFunc(slices.Clone(s.Runs), func(r *Run) bool { return r.Status != runfolder.StatusDone })
-	if len(done) == 0 {
-		return "so far"
-	}
-	if lengths := distinct(done, func(r *Run) string { return r.Setting("rounds") }); len(lengths) == 1 && done[0].Length > 1 {
-		return fmt.Sprintf("after %s rounds", lengths[0])
-	}
-	return "at the end"
-}
-
-// Seeded reports whether any group has several runs, and so an interval.
-func (s *Study) Seeded() bool { return len(s.Groups) < len(s.Runs) }
-
-func (s *Study) intervalNote() string {
-	if !s.Seeded() {
-		return ""
-	}
-	return "Mean over seeds ± half its 95% t-interval. "
-}
-
 // Tables returns the tables that have something to show, the main one first.
 func (s *Study) Tables() []Table {
+	var classNote string
+	if s.hasClasses() {
+		classNote = "Precision, recall and F1 are macro averages. "
+	}
+	chosen, tried := s.tuningTables()
 	tables := []Table{
-		s.results(s.Final(ValidationAccuracy), s.Final(TestLoss)),
-		s.target(), s.ownMeasures(), s.grid(), s.differences(),
+		s.results(s.Final(ScoreMetric(validation, s.Score)), s.Final(TestLoss)),
+		s.target(), s.ownMeasures(), s.grid(), s.differences(), chosen, tried,
 		s.Means("scores", "Scores "+s.When(),
-			"Precision, recall and F1 are macro averages. Under gossip they cover the servers' own models, and the saved model is the mean of those."+s.positiveNote(),
+			classNote+"Under gossip, scores cover the servers' own models, and the saved model is the mean of those."+s.positiveNote(),
 			s.Scores()...),
 		s.Means("costs", "Costs "+s.When(),
-			"Compute is summed over cores, and leaves out testing. Build time is the wall time of training, and classification time that of one model over the test set. Real times compare fairly only between runs that had the machine to themselves.",
+			"Compute is summed over cores, and leaves out testing. Build time is the wall time of training, and "+strings.ToLower(s.Times()[1].Title)+" that of one model over the test set. Real times compare fairly only between runs that had the machine to themselves.",
 			append(s.costs(), s.Times()...)...),
 		s.sites(),
+	}
+	if len(s.Groups) > 1 {
+		tables = append(tables, s.Comparison())
 	}
 	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
 }
@@ -133,7 +125,7 @@ func (s *Study) positiveNote() string {
 
 // Means tabulates measures by group.
 func (s *Study) Means(name, title, note string, measures ...Measure) Table {
-	return s.byGroup(Table{Name: name, Title: title, Note: s.intervalNote() + note}, s.Groups, means(measures...))
+	return s.byGroup(Table{Name: name, Title: title, Note: s.Basis() + " " + note}, s.Groups, s.means(measures...))
 }
 
 func (s *Study) ownMeasures() Table {
@@ -148,51 +140,53 @@ func (s *Study) costs() []Measure {
 	return []Measure{s.Final(SamplesTrained), s.Final(MessagesSent), s.Final(BytesSent), s.Final(VirtualSeconds), s.Final(ComputeSeconds)}
 }
 
-func (s *Study) results(more ...Measure) Table {
-	accuracy := s.Final(TestAccuracy)
-	t := Table{Name: "results", Title: "Results " + s.When(), Note: s.intervalNote()}
-	if slices.ContainsFunc(s.Groups, (*Group).Compared) {
-		t.Note += "Differences from the baseline are paired by seed. "
+// lostNote explains the counts of runs, where some have no value.
+func (s *Study) lostNote(measures ...Measure) string {
+	for _, m := range measures {
+		for _, g := range s.Groups {
+			if n := g.Mean(m).N; n > 0 && n < len(g.Runs) {
+				return "A run that did not get that far is in no mean, so n says how many are."
+			}
+		}
 	}
-	if len(s.Runs) > 1 && slices.ContainsFunc(s.Runs, func(r *Run) bool { return math.IsNaN(accuracy.Of(r)) }) {
-		t.Note += "A run that did not get that far is in no mean, so n says how many are."
+	return ""
+}
+
+func probability(key, title string, p func(*Group) float64) field[*Group] {
+	return field[*Group]{Column{Key: key, Title: title, Unit: Probability}, func(g *Group) Cell { return Cell{Estimate: Mean(p(g))} }}
+}
+
+func (s *Study) adjusted(comparisons map[*Group]Comparison) []field[*Group] {
+	if !s.Corrected() {
+		return nil
+	}
+	return []field[*Group]{probability("p_holm", "p (Holm)", func(g *Group) float64 { return comparisons[g].Adjusted })}
+}
+
+func (s *Study) results(more ...Measure) Table {
+	score := s.Final(s.Headline())
+	comparisons := s.Comparisons(score)
+	t := Table{Name: "results", Title: "Results " + s.When(), Note: s.Basis() + " " + s.verdictNote(comparisons) + s.lostNote(score)}
+	if len(s.Groups) > 1 && score.Better == Lower {
+		t.Note = strings.TrimSpace(t.Note) + " A lower " + s.Score.Label + " is better."
 	}
 	return s.byGroup(t, s.Groups,
 		[]field[*Group]{words("runs", "Runs", func(g *Group) string { return Outcomes(g.Runs) })},
-		means(accuracy),
-		[]field[*Group]{difference(accuracy, "Difference"), words("verdict", "Verdict", func(g *Group) string {
+		s.means(score),
+		[]field[*Group]{difference(score, "Difference")},
+		s.adjusted(comparisons),
+		[]field[*Group]{words("verdict", "Verdict", func(g *Group) string {
 			switch g.Baseline {
 			case nil:
 				return ""
 			case g:
 				return "baseline"
 			default:
-				return g.Difference(accuracy).Verdict()
+				return comparisons[g].Verdict(score.Better)
 			}
 		})},
-		means(more...))
-}
-
-// grid has the test accuracies once more, with a column for each method, as papers print them.
-func (s *Study) grid() Table {
-	const mostColumns = 10
-	facets := s.Facets()
-	if len(facets) < 2 || len(s.Axes[s.Method].Values) > mostColumns {
-		return Table{}
-	}
-	fields := slices.Delete(axisFields(s, func(f Facet) []string { return f.Groups[0].Values }), s.Method, s.Method+1)
-	for _, method := range s.Axes[s.Method].Values {
-		label := s.ValueLabel(s.Method, method)
-		fields = append(fields, field[Facet]{Column{label, label, Percent}, func(f Facet) Cell {
-			for _, g := range f.Groups {
-				if g.Values[s.Method] == method {
-					return Cell{Text: Outcomes(g.Runs), Estimate: g.Mean(s.Final(TestAccuracy)), Of: len(g.Runs)}
-				}
-			}
-			return Cell{Estimate: Mean()}
-		}})
-	}
-	return tabulate(Table{Name: "accuracy-grid", Title: "Test accuracy " + s.When(), Note: s.intervalNote()}, facets, fields)
+		s.means(s.momentColumns()...),
+		s.means(more...))
 }
 
 func (s *Study) toTarget() []Measure {
@@ -201,29 +195,35 @@ func (s *Study) toTarget() []Measure {
 
 func (s *Study) target() Table {
 	aimed := slices.DeleteFunc(slices.Clone(s.Runs), func(r *Run) bool { return r.Target == 0 })
-	percent := func(r *Run) string { return fmt.Sprintf("%.6g%%", 100*r.Target) }
-	targets := distinct(aimed, percent)
+	goal := func(r *Run) string {
+		if score := r.TargetScore(); score.Unit != task.Fraction {
+			return fmt.Sprintf("%s of %.6g", score.Label, r.Target)
+		}
+		return fmt.Sprintf("%s of %.6g%%", r.TargetScore().Label, 100*r.Target)
+	}
+	targets := distinct(aimed, goal)
 	if len(targets) == 0 {
 		return Table{}
 	}
 	t := Table{
-		Name: "target", Title: "To a test accuracy of " + targets[0],
-		Note: "Taken in the first tested round that reaches the target, over the runs that reach it.",
+		Name: "target", Title: "To a test " + targets[0],
+		Note: s.Basis() + " Taken in the first tested round that reaches the target, over the runs that reach it.",
 	}
 	var fields []field[*Group]
 	if len(targets) > 1 {
-		t.Title = "To the target accuracy"
-		fields = append(fields, words("target", "Target", func(g *Group) string { return percent(g.Runs[0]) }))
+		t.Title = "To the target"
+		fields = append(fields, words("target", "Target", func(g *Group) string { return goal(g.Runs[0]) }))
 	}
-	if s.round > 0 {
-		t.Title += fmt.Sprint(" by round ", s.round)
+	if s.Round() > 0 {
+		t.Title += fmt.Sprint(" by round ", s.Round())
 	}
 	fields = append(fields, words("reached", "Reached", s.reached))
 	for _, m := range s.toTarget() {
 		if m.Column == s.ToTarget(SamplesTrained).Column && !s.UnevenRounds() {
 			continue
 		}
-		fields = append(fields, field[*Group]{m.Column, func(g *Group) Cell { return Cell{Estimate: g.Mean(m)} }})
+		leaders := s.leaders(m)
+		fields = append(fields, field[*Group]{m.Column, func(g *Group) Cell { return Cell{Estimate: g.Mean(m), Bold: leaders[g]} }})
 	}
 	return s.byGroup(t, slices.DeleteFunc(slices.Clone(s.Groups), func(g *Group) bool { return g.Runs[0].Target == 0 }), fields)
 }
@@ -232,7 +232,7 @@ func (s *Study) target() Table {
 func (s *Study) reached(g *Group) string {
 	reached, open := 0, 0
 	for _, r := range g.Runs {
-		ended := r.Status == runfolder.StatusDone && s.round == 0 || r.Status == runfolder.StatusDiverged || s.round > 0 && len(r.Rounds) >= s.round
+		ended := r.Status == runfolder.StatusDone && s.Round() == 0 || r.Status == runfolder.StatusDiverged || s.Round() > 0 && len(r.Rounds) >= s.Round()
 		if !math.IsNaN(s.ToTarget(Rounds).Of(r)) {
 			reached++
 		} else if !ended {
@@ -247,8 +247,11 @@ func (s *Study) reached(g *Group) string {
 }
 
 func (s *Study) differences() Table {
-	var fields []field[*Group]
-	for _, m := range []Metric{TestAccuracy, ValidationAccuracy, TestLoss, BytesSent, ComputeSeconds, VirtualSeconds} {
+	score := s.Final(s.Headline())
+	comparisons := s.Comparisons(score)
+	fields := []field[*Group]{difference(score, score.Title), probability("p", "p", func(g *Group) float64 { return comparisons[g].P })}
+	fields = append(fields, s.adjusted(comparisons)...)
+	for _, m := range []Metric{ScoreMetric(validation, s.Score), TestLoss, BytesSent, ComputeSeconds, VirtualSeconds} {
 		fields = append(fields, difference(s.Final(m), m.Title))
 	}
 	for _, m := range []Metric{Rounds, VirtualSeconds} {
@@ -256,37 +259,37 @@ func (s *Study) differences() Table {
 	}
 	return s.byGroup(Table{
 		Name: "differences", Title: "Differences from the baseline " + s.When(),
-		Note: s.intervalNote() + "Each run less the baseline's run with the same seed and other settings. The intervals are not corrected for multiple comparisons.",
+		Note: s.Basis() + " Each run less the baseline's run with the same seed and other settings. The p-value is of the paired t-test of the first difference. Nothing is corrected for multiple comparisons unless its heading says so.",
 	}, slices.DeleteFunc(slices.Clone(s.Groups), func(g *Group) bool { return !g.Compared() }), fields)
 }
 
 // SiteResult is one group's score on one site's test samples.
 type SiteResult struct {
-	Group                   *Group
-	Site                    string
-	Samples, Accuracy, Loss Estimate
+	Group                *Group
+	Site                 string
+	Samples, Score, Loss Estimate
 }
 
 // SiteResults returns a group's scores by site, the worst first.
 func (s *Study) SiteResults(g *Group) []SiteResult {
-	type values struct{ samples, accuracy, loss []float64 }
+	type values struct{ samples, score, loss []float64 }
 	sites := map[string]values{}
 	for _, r := range g.Runs {
 		if ending := s.Ending(r); ending != nil {
-			for _, score := range ending.Sites {
-				v := sites[score.Site]
-				sites[score.Site] = values{append(v.samples, float64(score.Samples)), append(v.accuracy, float64(score.Accuracy)), append(v.loss, float64(score.Loss))}
+			for _, site := range ending.Sites {
+				v := sites[site.Site]
+				sites[site.Site] = values{append(v.samples, float64(site.Samples)), append(v.score, float64(site.Score(s.Score))), append(v.loss, float64(site.Loss))}
 			}
 		}
 	}
 	var results []SiteResult
 	for site, v := range sites {
-		if accuracy := Mean(v.accuracy...); accuracy.N > 0 {
-			results = append(results, SiteResult{g, site, Mean(v.samples...), accuracy, Mean(v.loss...)})
+		if score := Mean(v.score...); score.N > 0 {
+			results = append(results, SiteResult{g, site, Mean(v.samples...), score, Mean(v.loss...)})
 		}
 	}
 	slices.SortFunc(results, func(a, b SiteResult) int {
-		return cmp.Or(cmp.Compare(a.Accuracy.Mean, b.Accuracy.Mean), cmp.Compare(a.Site, b.Site))
+		return cmp.Or(int(s.Headline().Better)*cmp.Compare(a.Score.Mean, b.Score.Mean), cmp.Compare(a.Site, b.Site))
 	})
 	return results
 }
@@ -296,24 +299,36 @@ func (s *Study) sites() Table {
 	for _, g := range s.Groups {
 		results = append(results, s.SiteResults(g)...)
 	}
-	return tabulate(Table{Name: "sites", Title: "Scores by site", Note: s.intervalNote() + "The worst site comes first."}, results, append(
+	t := tabulate(s, Table{Name: "sites", Title: "Scores by site", Note: s.Basis() + " The worst site comes first."}, results, append(
 		axisFields(s, func(r SiteResult) []string { return r.Group.Values }),
 		words("site", "Site", func(r SiteResult) string { return r.Site }),
-		field[SiteResult]{Column{"samples", "Test samples", Count}, func(r SiteResult) Cell { return Cell{Estimate: r.Samples} }},
-		field[SiteResult]{TestAccuracy.Column, func(r SiteResult) Cell { return Cell{Estimate: r.Accuracy} }},
+		field[SiteResult]{Column{Key: "samples", Title: "Test samples", Unit: Count}, func(r SiteResult) Cell { return Cell{Estimate: r.Samples} }},
+		field[SiteResult]{s.Headline().Column, func(r SiteResult) Cell { return Cell{Estimate: r.Score} }},
 		field[SiteResult]{TestLoss.Column, func(r SiteResult) Cell { return Cell{Estimate: r.Loss} }},
 	))
+	t.Labels++
+	return t
 }
+
+// runWords are the columns of RunTable that are no measures.
+var runWords = []string{"seed", "status", "rounds_done", "params_sha256", "folder", "error"}
 
 // RunTable has a row for each run, and the same columns whatever was measured.
 func (s *Study) RunTable() Table {
-	fields := append(axisFields(s, func(r *Run) []string { return r.Values }),
-		words("seed", "Seed", seedOf),
-		words("status", "Status", func(r *Run) string { return r.Status }))
-	finished := Measure{Column{"rounds_done", "Rounds", Count}, func(r *Run) float64 { return float64(len(r.Rounds)) }}
-	for _, m := range slices.Concat([]Measure{finished}, s.Scores(),
-		[]Measure{s.Final(TestLoss), s.Final(ValidationAccuracy), s.Final(ValidationLoss), s.Final(ConsensusError)},
-		s.costs(), s.Times(), s.toTarget()) {
+	fields := axisFields(s, func(r *Run) []string { return r.Values })
+	fields = append(fields, words("seed", "Seed", seedOf))
+	for _, key := range s.TunedKeys() {
+		fields = append(fields, words(key, s.KeyTitle(key), func(r *Run) string {
+			if r.tuning == nil {
+				return ""
+			}
+			return r.tuning.value(r.tuning.chosen, key)
+		}))
+	}
+	fields = append(fields, words("status", "Status", func(r *Run) string { return r.Status }))
+	finished := Measure{Column{Key: "rounds_done", Title: "Rounds", Unit: Count}, func(r *Run) float64 { return float64(len(r.Rounds)) }}
+	for _, m := range append([]Measure{finished}, s.measures()...) {
+		m.Column = s.titled(m.Column)
 		fields = append(fields, field[*Run]{m.Column, func(r *Run) Cell { return Cell{Estimate: Mean(m.Of(r))} }})
 	}
 	fields = append(fields,
@@ -330,5 +345,10 @@ func (s *Study) RunTable() Table {
 			return r.Dir
 		}),
 		words("error", "Error", func(r *Run) string { return r.Error }))
-	return tabulate(Table{Name: "runs", Title: "Every run"}, s.Runs, fields)
+	t := tabulate(s, Table{Name: "runs", Title: "Every run"}, s.Runs, fields)
+	if samples := s.samples(func(setup runfolder.Setup) int { return setup.TestSamples }); samples != "" {
+		t.Note = "One seed a row; " + samples + " test samples."
+	}
+	t.Labels++
+	return t
 }

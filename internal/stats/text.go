@@ -7,12 +7,13 @@ import (
 	"text/tabwriter"
 )
 
-// Text is the study for a terminal: the results, the cost of the target, the
+// Text is the study for a terminal: the values chosen, the results, the cost of the target, the
 // algorithms' own measures, and the runs that went wrong.
 // It leaves Warnings to the caller.
 func (s *Study) Text() string {
 	var parts []string
-	for _, t := range []Table{s.results(s.Final(ValidationAccuracy)), s.target(), s.ownMeasures()} {
+	chosen, _ := s.tuningTables()
+	for _, t := range []Table{chosen, s.results(s.Final(ScoreMetric(validation, s.Score))), s.target(), s.ownMeasures()} {
 		if len(t.Rows) > 0 {
 			parts = append(parts, t.text())
 		}

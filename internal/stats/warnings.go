@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/phrase"
 )
 
@@ -14,20 +15,19 @@ func (s *Study) warnf(format string, args ...any) {
 	s.Warnings = append(s.Warnings, Printable(fmt.Sprintf(format, args...)))
 }
 
-const (
-	lengthsDiffer   = "The runs have different lengths"
-	trainingDiffers = "The methods did not train alike"
-	// clearlyMore is the ratio above which two counts of samples trained are not alike.
-	clearlyMore = 1.25
-)
-
-func (s *Study) unwarn(prefix string) {
-	s.Warnings = slices.DeleteFunc(s.Warnings, func(w string) bool { return strings.HasPrefix(w, prefix) })
+// caution is warnf for what stays true whatever the moment and the baseline.
+func (s *Study) caution(format string, args ...any) {
+	s.cautions = append(s.cautions, Printable(fmt.Sprintf(format, args...)))
 }
+
+// clearlyMore is the ratio above which two costs are not alike.
+const clearlyMore = 1.25
 
 // warnTraining names the groups that trained clearly more or less than their baselines, by the round that is measured.
 func (s *Study) warnTraining() {
-	s.unwarn(trainingDiffers)
+	if _, limited := budgets[s.moment.Kind]; limited || s.moment.Kind == config.AtBest {
+		return // the runs are not meant to have trained alike
+	}
 	samples := s.Final(SamplesTrained)
 	var unlike []string
 	for _, g := range s.Groups {
@@ -39,12 +39,16 @@ func (s *Study) warnTraining() {
 		}
 	}
 	if len(unlike) > 0 {
-		s.warnf("%s: the samples trained differ from the baseline's for %s.", trainingDiffers, phrase.List(unlike))
+		s.warnf("The methods did not train alike: the samples trained differ from the baseline's for %s.", listLabels(unlike))
 	}
 }
 
 // warn names what makes the comparison less than fair.
 func (s *Study) warn() {
+	s.Warnings = slices.Clone(s.cautions)
+	s.warnTuning()
+	s.warnBudget()
+	s.warnTasks()
 	started := s.started()
 	several := len(s.Dirs) > 1
 	if several && !s.sameData() {
@@ -60,13 +64,23 @@ func (s *Study) warn() {
 	if len(seeds) > 1 {
 		s.warnf("The seeds differ: %s. Differences from the baseline use only the seeds that both sides have.", phrase.List(slices.Sorted(maps.Keys(seeds))))
 	}
-	if lengths := distinct(started, length); uneven || several && len(lengths) > 1 {
-		s.warnf("%s (%s rounds), and each is measured at its own end. `sim report --round N` measures all at one round.", lengthsDiffer, phrase.List(lengths))
+	if lengths := distinct(started, length); s.atEnd() && (uneven || several && len(lengths) > 1) {
+		s.warnf("The runs have different lengths (%s rounds), and each is measured at its own end. `sim report --round N` measures all at one round.", phrase.List(lengths))
 	}
 	s.warnTraining()
 	summed := slices.DeleteFunc(started, func(r *Run) bool { return r.Summary == nil })
 	if versions := distinct(summed, func(r *Run) string { return strconv.Itoa(r.Summary.NumericsVersion) }); len(versions) > 1 {
 		s.warnf("The runs have different numerics versions (%s), so equal configs need not give equal bits.", phrase.List(versions))
+	}
+}
+
+func (s *Study) warnTasks() {
+	var names []string
+	for _, t := range s.Tasks() {
+		names = append(names, t.String())
+	}
+	if len(names) > 1 {
+		s.warnf("The runs have different tasks (%s). Verdicts and figures go by %s, which report.score changes; the table of scores has all.", phrase.List(names), s.Score.Label)
 	}
 }
 

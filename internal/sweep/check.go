@@ -19,10 +19,10 @@ const (
 	manyRuns = 200
 )
 
-// checkRuns prepares each pending run and drops the plan, so that memory does not grow with their count.
+// checkRuns prepares each run that may be needed and drops the plan, so that memory does not grow with their count.
 // A problem is given once, with the first run that has it unless all do.
 func (s *Sweep) checkRuns(ctx context.Context, also func(*Run, *experiment.Plan) error) error {
-	pending := s.Pending()
+	pending := unended(s.all)
 	if len(pending) >= manyRuns && s.env.Log != nil {
 		_, _ = fmt.Fprintf(s.env.Log, "checking %d runs\n", len(pending)) // only a courtesy
 	}

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,9 @@ import (
 )
 
 // Open takes hold of a sweep's folder, applies sets to every run, and checks
-// those that have rounds left. After an error, nothing has changed.
-func Open(ctx context.Context, dir string, sets []string, env experiment.Env) (*Sweep, error) {
+// those that have rounds left. A file, if not "", replaces the sweep's config.
+// Either may add runs, but neither may lose one. After an error, nothing has changed.
+func Open(ctx context.Context, dir, file string, sets []string, env experiment.Env) (*Sweep, error) {
 	env.Resuming = true
 	s := newSweep(env)
 	s.Dir = dir
@@ -25,7 +27,7 @@ func Open(ctx context.Context, dir string, sets []string, env experiment.Env) (*
 	if s.release, err = runfolder.Lock(dir); err != nil {
 		return nil, job.FolderError(err)
 	}
-	if err = config.Invalid(s.reopen(ctx, sets)); err == nil && len(s.Pending()) > 0 {
+	if err = config.Invalid(s.reopen(ctx, file, sets)); err == nil && (s.changed || len(s.Pending()) > 0) {
 		err = s.save(dir)
 	}
 	if err != nil {
@@ -34,27 +36,24 @@ func Open(ctx context.Context, dir string, sets []string, env experiment.Env) (*
 	return s, nil
 }
 
-func (s *Sweep) reopen(ctx context.Context, sets []string) (err error) {
+func (s *Sweep) reopen(ctx context.Context, file string, sets []string) (err error) {
 	if s.manifest, err = runfolder.ReadSweep(s.Dir); err != nil {
 		return err
 	}
 	if err := s.checkSets(sets); err != nil {
 		return err
 	}
-	pasts := map[*Run]job.Past{}
-	var problems []error
-	for i := range s.manifest.Runs {
-		// Only the first of the combinations that share a run holds its config.
-		if entry := &s.manifest.Runs[i]; entry.Config != "" {
-			problems = append(problems, s.restore(entry, sets, pasts))
-		}
+	s.changed = file != "" || slices.ContainsFunc(sets, func(set string) bool { return inSection(set, "sweep") || inSection(set, "report") })
+	if file = cmp.Or(file, filepath.Join(s.Dir, runfolder.ConfigFile)); s.changed {
+		err = s.replan(file, sets)
+	} else if err = s.restore(sets); err == nil {
+		s.Config, err = config.Load(file, append(scheduleEnd(s.all), sets...), s.methods())
 	}
-	if err := config.Invalid(problems...); err != nil {
+	if err != nil {
 		return err
 	}
-	if s.Config, err = config.Load(filepath.Join(s.Dir, runfolder.ConfigFile), append(s.scheduleEnd(), sets...), s.methods()); err != nil {
-		return err
-	}
+	pasts := s.readPasts()
+	s.choose()
 	return s.checkRuns(ctx, func(run *Run, plan *experiment.Plan) error {
 		if past, started := pasts[run]; started {
 			return plan.CheckInputs(past.Setup)
@@ -63,21 +62,37 @@ func (s *Sweep) reopen(ctx context.Context, sets []string) (err error) {
 	})
 }
 
+func keyOf(set string) string {
+	key, _, _ := strings.Cut(set, "=")
+	return strings.ToLower(strings.TrimSpace(key))
+}
+
+func inSection(set, section string) bool { return strings.HasPrefix(keyOf(set)+".", section+".") }
+
 // checkSets refuses a swept key, since the runs' labels would no longer be true.
 func (s *Sweep) checkSets(sets []string) error {
 	for _, set := range sets {
-		key, _, _ := strings.Cut(set, "=")
-		key = strings.ToLower(strings.TrimSpace(key))
-		swept := slices.ContainsFunc(s.manifest.Axes, func(a runfolder.Axis) bool { return a.Key == key && len(a.Values) > 1 })
-		if swept || strings.HasPrefix(key+".", "sweep.") {
-			return fmt.Errorf("%s: what is swept cannot change in a resumed sweep; run a new one, and compare the two with sim report", key)
+		key := keyOf(set)
+		if slices.ContainsFunc(s.manifest.Axes, func(a runfolder.Axis) bool { return a.Key == key && len(a.Values) > 1 }) {
+			return fmt.Errorf("%s: is swept, so it cannot be set; to add values, list the old and the new in --set 'sweep.%s=[…]'", key, key)
 		}
 	}
 	return nil
 }
 
-// restore makes the Run of a manifest's entry, and notes in pasts what its folder holds.
-func (s *Sweep) restore(entry *runfolder.SweepRun, sets []string, pasts map[*Run]job.Past) error {
+// restore makes the manifest's runs, with sets applied.
+func (s *Sweep) restore(sets []string) error {
+	var problems []error
+	for i := range s.manifest.Runs {
+		// Only the first of the combinations that share a run holds its config.
+		if entry := &s.manifest.Runs[i]; entry.Config != "" {
+			problems = append(problems, s.restoreRun(entry, sets))
+		}
+	}
+	return config.Invalid(problems...)
+}
+
+func (s *Sweep) restoreRun(entry *runfolder.SweepRun, sets []string) error {
 	manifest := filepath.Join(s.Dir, runfolder.SweepFile)
 	before, err := config.Parse([]byte(entry.Config), manifest, nil, s.methods())
 	if err != nil {
@@ -91,30 +106,32 @@ func (s *Sweep) restore(entry *runfolder.SweepRun, sets []string, pasts map[*Run
 		return err
 	}
 	text, err := run.Config.YAML()
-	if err != nil {
-		return err
+	entry.Config, s.all = string(text), append(s.all, run)
+	return err
+}
+
+// readPasts notes how far each run has come, and returns what the folders hold.
+func (s *Sweep) readPasts() map[*Run]job.Past {
+	pasts := map[*Run]job.Past{}
+	for _, run := range s.all {
+		past, err := job.ReadPast(s.folder(run), s.methods())
+		if err != nil {
+			continue // a damaged folder fails when its turn comes, and costs the others nothing
+		}
+		run.Config.Rounds = max(run.Config.Rounds, past.Config.Rounds) // it may have been extended alone
+		pasts[run], run.ended = past, past.Ended(run.Config)
+		if run.ended && past.Summary.Status == runfolder.StatusDiverged {
+			run.diverged, run.Err = true, errors.New(past.Summary.Error)
+		}
 	}
-	entry.Config, s.Runs = string(text), append(s.Runs, run)
-	if !exists(s.folder(run)) {
-		return nil
-	}
-	past, err := job.ReadPast(s.folder(run), s.methods())
-	if err != nil {
-		return nil //nolint:nilerr // a damaged folder fails when its turn comes, and costs the others nothing
-	}
-	run.Config.Rounds = max(run.Config.Rounds, past.Config.Rounds) // it may have been extended alone
-	pasts[run], run.ended = past, past.Ended(run.Config)
-	if run.ended && past.Summary.Status == runfolder.StatusDiverged {
-		run.Err = errors.New(past.Summary.Error)
-	}
-	return nil
+	return pasts
 }
 
 // scheduleEnd pins the round at which the runs' schedules end, which more
 // rounds would otherwise move in the sweep's own config.yaml.
-func (s *Sweep) scheduleEnd() []string {
+func scheduleEnd(runs []*Run) []string {
 	var ends []string
-	for _, run := range s.Runs {
+	for _, run := range runs {
 		if until := run.Config.Train.Schedule.Until; until > 0 {
 			ends = append(ends, fmt.Sprint("train.schedule.until=", until))
 		}

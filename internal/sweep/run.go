@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/job"
@@ -19,6 +20,7 @@ type Options struct {
 	Log        io.Writer
 	Metrics    *telemetry.Server // may be nil
 	OnSkip     func(rounds int)  // rounds that will not run: those before a checkpoint, or after a failure
+	OnTuned    func(left int)    // called if runs are left when the tuning has ended
 	OnRound    func(*Run, runfolder.Round)
 	OnEnd      func(*Run, runfolder.Summary) // not called for an interrupted run
 }
@@ -33,11 +35,34 @@ func (s *Sweep) Run(ctx context.Context, options Options) error {
 		}
 	}
 	s.announce(options.Metrics)
-	pending := s.Pending()
-	thisMachine(pending, options.OneAtATime).schedule(ctx, pending, func(run *Run, workers int) {
+	if err := s.runAll(ctx, slices.DeleteFunc(s.Pending(), func(run *Run) bool { return !run.tuning }), options); err != nil {
+		return err
+	}
+	expected := s.Pending()
+	s.choose()
+	left := s.Pending()
+	options.OnSkip(Rounds(expected) - Rounds(left))
+	options.Metrics.Replan(len(s.Runs))
+	if len(left) == 0 {
+		return nil
+	}
+	options.OnTuned(len(left))
+	return s.runAll(ctx, left, options)
+}
+
+// Rounds sums the runs' lengths.
+func Rounds(runs []*Run) (rounds int) {
+	for _, run := range runs {
+		rounds += run.Config.Rounds
+	}
+	return rounds
+}
+
+func (s *Sweep) runAll(ctx context.Context, runs []*Run, options Options) error {
+	thisMachine(runs, options.OneAtATime).schedule(ctx, runs, func(run *Run, workers int) {
 		summary, err := s.execute(ctx, run, workers, options)
 		if ctx.Err() == nil {
-			run.ended, run.Err = true, err
+			run.ended, run.diverged, run.Err = true, summary.Status == runfolder.StatusDiverged, err
 			options.OnEnd(run, summary)
 		}
 	})

@@ -3,6 +3,7 @@
 // All combinations are checked before the first starts. Those that resolve to
 // the same experiment run once, runs share their loaded data, and each ends
 // with the bits that it would have alone. A run that fails stops no other.
+// With tuning, the seeds that decide it run first, and the rest only for the values chosen.
 // The folder's manifest holds each run's resolved config, so a sweep can be
 // resumed wherever it stopped.
 package sweep
@@ -14,7 +15,6 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/starling-fl/starling/internal/config"
@@ -29,10 +29,11 @@ import (
 type Sweep struct {
 	Config *config.Config
 	Dir    string
-	Runs   []*Run   // the distinct experiments
+	Runs   []*Run   // the distinct experiments, less those that tuning spares
 	Unused []string // keys that the user set and no run has a use for
 	Notes  []string
 
+	all      []*Run
 	env      experiment.Env
 	manifest runfolder.Sweep
 	release  func() error
@@ -47,18 +48,18 @@ type Run struct {
 	Estimate experiment.Estimate
 	Err      error // why it failed or diverged
 
-	ended bool
-	lost  []string // see config.Combination
+	ended    bool
+	diverged bool
+	tuning   bool     // whether it runs whatever the tuning chooses
+	chosen   bool     // whether it enters the results, as far as is known
+	lost     []string // see config.Combination
 }
 
 // Check resolves and checks every combination, and lists all their problems. It makes no folder.
 func Check(ctx context.Context, c *config.Config, env experiment.Env) (*Sweep, error) {
 	s := newSweep(env)
-	s.Config = c
-	combinations, problems := c.Combinations()
-	baseline, err := c.Sweep.Baseline()
-	s.manifest.Baseline = baseline
-	problems = config.Invalid(problems, err, s.plan(combinations))
+	problems := s.plan(c, nil)
+	s.choose()
 	if err := config.Invalid(problems, s.checkRuns(ctx, func(*Run, *experiment.Plan) error { return nil })); err != nil {
 		return nil, err
 	}
@@ -70,42 +71,6 @@ func newSweep(env experiment.Env) *Sweep {
 		env.Data = &experiment.DataCache{}
 	}
 	return &Sweep{env: env}
-}
-
-// plan fills the manifest, and gives each distinct experiment a Run.
-func (s *Sweep) plan(combinations []config.Combination) error {
-	for _, key := range s.Config.Sweep.Axes() {
-		s.manifest.Axes = append(s.manifest.Axes, runfolder.Axis{Key: key})
-	}
-	digits := len(strconv.Itoa(len(combinations)))
-	runs := map[string]*Run{}
-	for i, combination := range combinations {
-		text, err := combination.Config.YAML()
-		if err != nil {
-			return err
-		}
-		entry := runfolder.SweepRun{Values: combination.Labels}
-		run := runs[string(text)]
-		if run == nil {
-			// The number alone makes the name unique; the rest only helps people find it.
-			label := s.label(entry.Values)
-			run = &Run{Name: fmt.Sprintf("%0*d-%s", digits, len(s.Runs)+1, runfolder.SafeName(label)), Label: label, Config: combination.Config, lost: combination.Lost}
-			runs[string(text)], s.Runs, entry.Config = run, append(s.Runs, run), string(text)
-		}
-		entry.Dir = run.Name
-		s.manifest.Runs = append(s.manifest.Runs, entry)
-		for a, value := range entry.Values {
-			if axis := &s.manifest.Axes[a]; !slices.Contains(axis.Values, value) {
-				axis.Values = append(axis.Values, value)
-			}
-		}
-		unused := combination.Config.Unused()
-		if i == 0 {
-			s.Unused = unused
-		}
-		s.Unused = common(s.Unused, unused)
-	}
-	return nil
 }
 
 // common lists the keys that both lists cover, where a section covers the keys inside it.
@@ -125,11 +90,11 @@ func (s *Sweep) label(values []string) string {
 		key := s.manifest.Axes[i].Key
 		last := key[strings.LastIndexByte(key, '.')+1:]
 		parts[i] = last + " " + value
-		if slices.Contains([]string{config.CaseAxis, "name", "algorithm", "topology", "model"}, last) {
+		if value == "" || slices.Contains([]string{config.CaseAxis, "name", "algorithm", "topology", "model"}, last) {
 			parts[i] = value
 		}
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 }
 
 // Create makes the sweep's folder, as runfolder.Create does a run's.
@@ -154,12 +119,37 @@ func (s *Sweep) save(dir string) error {
 	})
 }
 
-// Combinations counts the sweep's combinations, of which Runs are the distinct ones.
+// Combinations counts the sweep's combinations.
 func (s *Sweep) Combinations() int { return len(s.manifest.Runs) }
 
-// Pending lists the runs that have rounds left.
-func (s *Sweep) Pending() []*Run {
-	return slices.DeleteFunc(slices.Clone(s.Runs), func(run *Run) bool { return run.ended })
+// Spared counts the distinct experiments that need not run, since tuning does not choose their values.
+func (s *Sweep) Spared() int { return len(s.all) - len(s.Runs) }
+
+// Pending lists the runs that have rounds left. Until the tuning has ended,
+// the best values so far stand in for those that it will choose.
+func (s *Sweep) Pending() []*Run { return unended(s.Runs) }
+
+func unended(runs []*Run) []*Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(run *Run) bool { return run.ended })
+}
+
+// choose settles which runs are needed, by the results so far.
+func (s *Sweep) choose() {
+	tuning, chosen := map[string]bool{}, map[string]bool{}
+	for _, contest := range s.manifest.Contests() {
+		for _, candidate := range contest {
+			for _, i := range candidate.Tuning {
+				tuning[s.manifest.Runs[i].Dir] = true
+			}
+		}
+	}
+	for _, i := range stats.Chosen(s.Dir, s.manifest) {
+		chosen[s.manifest.Runs[i].Dir] = true
+	}
+	s.Runs = slices.DeleteFunc(slices.Clone(s.all), func(run *Run) bool {
+		run.tuning, run.chosen = tuning[run.Name], chosen[run.Name]
+		return !run.tuning && !run.chosen && !run.ended
+	})
 }
 
 // Report writes sweep.csv and report.html, unless they are current.
@@ -176,9 +166,10 @@ func (s *Sweep) Report(study *stats.Study) error {
 	return err
 }
 
-// Err says how many runs failed or diverged, and is nil if none did.
+// Err says how many runs failed or diverged, and is nil if none did. A value
+// that diverges and so is not chosen is a finding of the tuning, and no fault.
 func (s *Sweep) Err() error {
-	failed := slices.DeleteFunc(slices.Clone(s.Runs), func(run *Run) bool { return run.Err == nil })
+	failed := slices.DeleteFunc(slices.Clone(s.Runs), func(run *Run) bool { return run.Err == nil || run.diverged && !run.chosen })
 	if len(failed) == 0 {
 		return nil
 	}

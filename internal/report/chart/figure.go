@@ -30,6 +30,13 @@ type Figure struct {
 	panelHeight    vg.Length
 	legend         []entry
 	xLabel, yLabel string
+	note           string
+}
+
+// Noted returns the figure with a line of small print at its foot, so that it can be read without a caption.
+func (f Figure) Noted(note string) Figure {
+	f.note = note
+	return f
 }
 
 type panel struct {
@@ -64,7 +71,7 @@ func (f Figure) Wide() bool { return f.width > columnWidth }
 
 func (f Figure) height() vg.Length {
 	h := 2*margin + vg.Length(f.rows())*(f.panelHeight+room(f.panels[0].title)+gap) - gap
-	return h + room(f.xLabel) + legendHeight(f.legend, f.width-2*margin)
+	return h + room(f.xLabel) + room(f.note) + legendHeight(f.legend, f.width-2*margin)
 }
 
 func room(text string) vg.Length {
@@ -78,7 +85,8 @@ func (f Figure) draw(canvas vg.Canvas) {
 	c := draw.Canvas{Canvas: canvas, Rectangle: vg.Rectangle{Max: vg.Point{X: f.width, Y: f.height()}}}
 	fill(c, color.White, c.Rectangle)
 	c = drawLegend(draw.Crop(c, margin, -margin, margin, -margin), f.legend)
-	c = draw.Crop(c, room(f.yLabel), 0, room(f.xLabel), 0)
+	write(c, fit(f.note, cellSize, c.Size().X), vg.Point{X: c.Center().X, Y: c.Min.Y + lineHeight/4}, draw.XCenter, cellSize, RGB(0x444444))
+	c = draw.Crop(c, room(f.yLabel), 0, room(f.xLabel)+room(f.note), 0)
 	write(c, f.xLabel, vg.Point{X: c.Center().X, Y: c.Min.Y - lineHeight*2/3}, draw.XCenter, labelSize, color.Black)
 	writeUpward(c, f.yLabel, vg.Point{X: c.Min.X - lineHeight*2/3, Y: c.Center().Y}, draw.XCenter, labelSize)
 	tiles := draw.Tiles{Cols: f.columns, Rows: f.rows(), PadX: gap, PadY: gap}
