@@ -26,7 +26,7 @@ func (w weighting) uniform() bool { return w.Weighting == "uniform" }
 // Algorithm implements [actors.Method].
 func (o FedAvg) Algorithm() (actors.Algorithm, error) {
 	a := o.With(nil, nil)
-	a.Summary, a.Colour = "Federated averaging (McMahan et al. 2017)", "#e69f00"
+	a.Summary, a.Colour = "Federated averaging (McMahan et al. 2017)", "#999933"
 	return a, nil
 }
 

@@ -58,8 +58,8 @@ func (a *app) report(dirs []string, flags reportFlags) error {
 	if err != nil {
 		return config.Invalid(err)
 	}
-	a.warn(study)
 	page, err := report.Write(study, flags.out)
+	a.warn(study)
 	if err != nil {
 		return errors.Join(err, a.print(study.Text()))
 	}

@@ -28,10 +28,11 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, flags runFlags, metr
 	if err != nil {
 		return err
 	}
+	err = s.Report(study)
 	a.warn(study)
 	var out sheet
 	out.add("folder", "%s", s.Dir)
-	if err := errors.Join(a.print(study.Text()+"\n"+out.String()), s.Report(study)); err != nil {
+	if err := errors.Join(a.print(study.Text()+"\n"+out.String()), err); err != nil {
 		return err
 	}
 	return s.Err()

@@ -194,6 +194,16 @@ func (n *node) without(key string) *node {
 	return mapping(n.at, slices.DeleteFunc(slices.Clone(n.entries), func(e entry) bool { return e.key == key })...)
 }
 
+// Default returns a key's default as YAML, or "" for a zero value. A method's own key is not known here.
+func Default(key string) (value string, known bool) {
+	for name, f := range allKeys() {
+		if name == key {
+			return f.Tag.Get("default"), true
+		}
+	}
+	return "", false
+}
+
 // WhenOmitted returns the value of a key that a resolved config leaves out while it has it, if the key is of that kind.
 func WhenOmitted(key string) (value string, ok bool) {
 	value, ok = omittedValues()[key]

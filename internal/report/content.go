@@ -12,10 +12,10 @@ import (
 	"github.com/starling-fl/starling/internal/task"
 )
 
-// Limits that keep a page readable and small. The CSV and LaTeX tables have every row.
+// Limits that keep a page readable and small. The tables' files have every row.
 const (
 	mostPanels       = 25  // of a figure of curves
-	mostSeries       = 12  // in a panel
+	mostSeries       = 10  // in a panel
 	mostCurves       = 100 // in a figure
 	mostRows         = 100 // of a figure of bars or dots
 	mostDetailPanels = 6   // of the figures that show single servers
@@ -42,11 +42,12 @@ type content struct {
 	*stats.Study
 	facets   []stats.Facet
 	styles   map[string]chart.Style // by the method axis's value
+	sheets   [][]string             // likewise
 	sections []section
 }
 
 func gather(s *stats.Study) (*content, error) {
-	c := &content{Study: s, facets: s.Facets(), styles: methodStyles(s)}
+	c := &content{Study: s, facets: s.Facets(), styles: methodStyles(s), sheets: sheets(s)}
 	tables := map[string]stats.Table{}
 	for _, t := range s.Tables() {
 		tables[t.Name] = t
@@ -118,18 +119,6 @@ func first[T any](items []T, most int, what string) ([]T, string) {
 		return items, ""
 	}
 	return items[:most], fmt.Sprintf("Only the first %d of %d %s are shown.", most, len(items), what)
-}
-
-// spread is first for items in an order, whose whole range matters more than its start.
-func spread[T any](items []T, most int, what string) ([]T, string) {
-	if len(items) <= most {
-		return items, ""
-	}
-	picks := make([]T, most)
-	for i := range picks {
-		picks[i] = items[i*(len(items)-1)/(most-1)]
-	}
-	return picks, fmt.Sprintf("Only %d of %d %s are shown, evenly spaced.", most, len(items), what)
 }
 
 // sentences joins those that are not empty, each once.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -58,22 +59,41 @@ func (c *content) scoreBySamples() []figure {
 	return figures
 }
 
-// curves draws y against x: a panel for each facet, and a line for each method.
+// panels gives each facet a panel for each sheet of methods.
+func (c *content) panels() (panels []stats.Facet, note string) {
+	for _, facet := range c.facets {
+		for i, sheet := range c.sheets {
+			panel := stats.Facet{Title: facet.Title, Groups: slices.DeleteFunc(slices.Clone(facet.Groups), func(g *stats.Group) bool {
+				return !slices.Contains(sheet, method(c.Study, g))
+			})}
+			if len(c.sheets) > 1 {
+				panel.Title = strings.TrimSpace(fmt.Sprintf("%s (%d of %d)", facet.Title, i+1, len(c.sheets)))
+			}
+			panels = append(panels, panel)
+		}
+	}
+	return first(panels, min(mostPanels, mostCurves/len(c.sheets[0])), "panels")
+}
+
+// curves draws y against x, with a line for each method.
 func (c *content) curves(f figure, x, y stats.Metric) []figure {
-	facets, cutPanels := first(c.facets, min(mostPanels, mostCurves/min(mostSeries, len(c.facets[0].Groups))), "panels")
+	panels, cut := c.panels()
 	lines := chart.Lines{Columns: c.facetColumns()}
-	notes := []string{c.bandNote(), cutPanels}
-	for _, facet := range facets {
-		groups, cutSeries := spread(facet.Groups, mostSeries, "lines")
+	notes := []string{c.bandNote(), cut}
+	if len(c.sheets) > 1 {
+		lines.Columns, lines.OwnLegends = 2, true
+		notes = append(notes, "The methods are dealt into panels on one scale"+when(c.Groups[0].Baseline != nil, ", with the baseline in each")+".")
+	}
+	for _, facet := range panels {
 		panel := chart.LinePanel{Title: facet.Title}
-		for _, g := range groups {
+		for _, g := range facet.Groups {
 			panel.Series = append(panel.Series, c.series(g, x, y)...)
 		}
 		if len(panel.Series) > 0 {
 			lines.Panels = append(lines.Panels, panel)
 		}
 		broken := slices.ContainsFunc(panel.Series, func(s chart.Series) bool { return s.Broken })
-		notes = append(notes, cutSeries, when(broken, "A thin line that ends in a cross is a run that diverged or failed."))
+		notes = append(notes, when(broken, "A thin line that ends in a cross is a run that diverged or failed."))
 	}
 	if len(lines.Panels) == 0 {
 		return nil

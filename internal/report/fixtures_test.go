@@ -21,11 +21,11 @@ type shape struct {
 	rows                           int // servers with rows of their own
 }
 
-// registered has the colours of the algorithms that have one. The last two are a user's.
+// registered has the colours of the algorithms that have one. The last three are a user's.
 var registered = map[string]string{
-	"dynaweight": "#d55e00", "simple": "#0072b2", "metropolis": "#009e73", "fedavg": "#e69f00",
+	"dynaweight": "#d55e00", "simple": "#0072b2", "metropolis": "#009e73", "fedavg": "#999933",
 	"centralized": "#000000", "hfl": "#cc79a7", "afl": "#56b4e9", "cfl": "#332288",
-	"teal": "#008080", "copycat": "#D55E00",
+	"teal": "#008080", "copycat": "#D55E00", "amber": "#e69f00",
 }
 
 var small = shape{"dynaweight", 1, 8, 10, 12, 8}

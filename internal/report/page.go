@@ -38,7 +38,7 @@ type page struct {
 	Warnings, Notes []string
 	Sections        []pageSection
 	Runs            *pageTable
-	Config          string
+	Setup, Config   string
 	Files, Live     bool // whether there are files to link to, and whether to keep fetching
 }
 
@@ -85,9 +85,9 @@ func (p *page) Policy() string {
 
 func (p *page) write(w io.Writer) error { return pageTemplate().Execute(w, p) }
 
-// render draws the page and, unless out is empty, saves each figure and table there.
-func (c *content) render(out string) (*page, error) {
-	p := &page{Title: stats.Printable(c.Name), View: stats.Printable(c.View()), Facts: c.facts(), Warnings: slices.Concat(c.Troubles(), c.Warnings), Files: out != ""}
+// render draws the page and, unless out is nil, saves each figure and table there.
+func (c *content) render(out *folder) (*page, error) {
+	p := &page{Title: stats.Printable(c.Name), View: stats.Printable(c.View()), Facts: c.facts(), Warnings: slices.Concat(c.Troubles(), c.Warnings), Files: out != nil}
 	for _, s := range c.sections {
 		shown := pageSection{Title: s.title, ID: runfolder.SafeName(s.title)}
 		for _, t := range s.tables {
@@ -108,6 +108,7 @@ func (c *content) render(out string) (*page, error) {
 		p.Sections = append(p.Sections, shown)
 	}
 	p.shrink()
+	p.Setup = setup(c.Study).pandoc(strings.Clone)
 	if r := c.Runs[0]; len(c.Runs) == 1 {
 		p.Config, p.Notes = fmt.Sprintf("%.200000s", r.Config), r.Setup.Notes
 		return p, nil

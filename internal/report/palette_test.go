@@ -2,46 +2,65 @@ package report
 
 import (
 	"fmt"
-	"image/color"
+	"slices"
 	"testing"
 
 	"github.com/starling-fl/starling/internal/report/chart"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/runfolder/runtest"
+	"github.com/starling-fl/starling/internal/stats"
 )
 
-func stylesOf(t *testing.T, methods ...string) map[string]chart.Style {
-	t.Helper()
-	return methodStyles(load(t, shape{"", 0, 2, 2, 2, 0}.sweep(t, axis("algorithm.name", methods...), 1)))
+// methodsStudy has a group for each method, in memory. The first is the baseline.
+func methodsStudy(methods ...string) *stats.Study {
+	s := &stats.Study{}
+	for _, name := range methods {
+		r := &stats.Run{Run: runfolder.Run{Setup: runfolder.Setup{Algorithm: name, Colour: registered[name]}}}
+		s.Groups = append(s.Groups, &stats.Group{Values: []string{name}, Runs: []*stats.Run{r}})
+		s.Groups[len(s.Groups)-1].Baseline = s.Groups[0]
+	}
+	return s
 }
 
+var released = []string{"dynaweight", "simple", "metropolis", "fedavg", "centralized", "hfl", "afl", "cfl"}
+
 func TestAMethodKeepsItsStyle(t *testing.T) {
-	released := []string{"dynaweight", "simple", "metropolis", "fedavg", "centralized", "hfl", "afl", "cfl"}
-	many := stylesOf(t, append([]string{"mine", "yours", "teal"}, released...)...)
-	for pattern, name := range append(released, "teal") {
+	many := methodStyles(methodsStudy(append([]string{"mine", "yours"}, released...)...))
+	for pattern, name := range released {
 		got := many[name]
-		if hex := fmt.Sprintf("#%02x%02x%02x", got.Colour.R, got.Colour.G, got.Colour.B); hex != registered[name] || name != "teal" && got.Pattern != pattern {
+		if hex := fmt.Sprintf("#%02x%02x%02x", got.Colour.R, got.Colour.G, got.Colour.B); hex != registered[name] || got.Pattern != pattern {
 			t.Errorf("%s has %s and pattern %d", name, hex, got.Pattern)
 		}
 	}
-	for name, style := range stylesOf(t, "teal", "cfl", "mine") {
+	for name, style := range methodStyles(methodsStudy("cfl", "mine")) {
 		if many[name] != style {
 			t.Errorf("%s is %v, and %v in another report", name, style, many[name])
 		}
 	}
-	if styles := stylesOf(t, "dynaweight", "copycat"); styles["copycat"].Colour != styles["dynaweight"].Colour || styles["copycat"] == styles["dynaweight"] {
-		t.Errorf("one colour for two algorithms gives %v", styles)
-	}
 }
 
-func TestAFullPanelSharesNoColourOrPattern(t *testing.T) {
-	for _, methods := range [][]string{names(nil, mostSeries), append(names(nil, mostSeries-1), "fedavg")} {
-		colours, patterns := map[color.NRGBA]bool{}, map[int]bool{}
-		for _, style := range stylesOf(t, methods...) {
-			colours[style.Colour], patterns[style.Pattern%chart.Patterns()] = true, true
+func TestNoTwoLinesOfAPanelLookAlike(t *testing.T) {
+	if !alike(chart.RGB(0xd55e00), chart.RGB(0xe69f00)) {
+		t.Error("Okabe and Ito's two oranges pass as different")
+	}
+	for _, methods := range [][]string{
+		names(nil, mostSeries), {"dynaweight", "copycat", "amber"}, slices.Concat(released, []string{"teal", "copycat", "amber"}, names(nil, 14)),
+	} {
+		s := methodsStudy(methods...)
+		styles, patterns, shown := methodStyles(s), map[int]bool{}, map[string]bool{}
+		for _, sheet := range sheets(s) {
+			for i, name := range sheet {
+				shown[name], patterns[styles[name].Pattern%chart.Patterns()] = true, true
+				if at := slices.IndexFunc(sheet[:i], func(other string) bool { return alike(styles[other].Colour, styles[name].Colour) }); at >= 0 {
+					t.Errorf("%s looks like %s", name, sheet[at])
+				}
+			}
+			if len(sheet) > mostSeries || sheet[0] != methods[0] {
+				t.Errorf("a panel has %v", sheet)
+			}
 		}
-		if len(colours) != mostSeries || len(patterns) != mostSeries {
-			t.Errorf("%v have %d colours and %d patterns", methods, len(colours), len(patterns))
+		if len(shown) != len(methods) || len(patterns) != len(methods) {
+			t.Errorf("of %d methods, %d are shown, in %d patterns", len(methods), len(shown), len(patterns))
 		}
 	}
 }

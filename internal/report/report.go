@@ -1,5 +1,5 @@
 // Package report turns a study into a self-contained HTML page, figures as SVG
-// and PDF, and tables as CSV and LaTeX.
+// and PDF, tables as CSV, LaTeX and Markdown, and the pieces of a paper.
 //
 // A page asks for nothing over the network and stays under 5 MB: whatever is
 // left out to keep it so is named in a caption. Names from users stay text in
@@ -31,7 +31,8 @@ const (
 // With out empty, the report of one run or sweep goes into its own folder, where
 // a sweep also gets sweep.csv. Another view of it (see stats.Study.View) goes
 // into a subfolder, and a comparison into a new folder under runs/. Neither
-// ever replaces a run's or a sweep's own report.
+// ever replaces a run's or a sweep's own report. The files of an earlier report
+// there are removed. It may add to the study's warnings.
 func Write(s *stats.Study, out string) (string, error) {
 	content, err := gather(s)
 	if err != nil {
@@ -41,6 +42,10 @@ func Write(s *stats.Study, out string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	files := openFolder(out)
+	if err := files.checkPaper(); err != nil && !own {
+		return "", err
+	}
 	if own && s.Sweep {
 		err := runfolder.WriteFile(filepath.Join(out, runfolder.SweepTableFile), func(w io.Writer) error { return writeCSV(w, s.Plain().RunTable()) })
 		if err != nil {
@@ -48,8 +53,9 @@ func Write(s *stats.Study, out string) (string, error) {
 		}
 	}
 	defer runtime.KeepAlive(ballast())
-	view, err := content.render(out)
-	if err != nil {
+	errPaper := content.savePaper(files)
+	view, err := content.render(files)
+	if err := errors.Join(errPaper, err, files.close()); err != nil {
 		return "", err
 	}
 	if own && s.Sweep {
@@ -76,7 +82,7 @@ func Page(w io.Writer, s *stats.Study, live bool) error {
 	if err != nil {
 		return err
 	}
-	view, err := content.render("")
+	view, err := content.render(nil)
 	if err != nil {
 		return err
 	}
@@ -111,23 +117,9 @@ func sameFolder(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// save writes a file that can be made again from the run, so it does not wait
-// for the disk. It leaves no short file.
-func save(dir, name string, content []byte) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	path := filepath.Join(dir, name)
-	if err := os.WriteFile(path, content, 0o666); err != nil {
-		_ = os.Remove(path)
-		return err
-	}
-	return nil
-}
-
-// drawFigure returns the figure's SVG and, unless out is empty, saves its files there.
-func drawFigure(out string, f figure) (string, error) {
-	if out == "" {
+// drawFigure returns the figure's SVG and, unless out is nil, saves its files there.
+func drawFigure(out *folder, f figure) (string, error) {
+	if out == nil {
 		return f.SVG(nil)
 	}
 	var pdf bytes.Buffer
@@ -135,15 +127,12 @@ func drawFigure(out string, f figure) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("drawing %s: %w", f.name, err)
 	}
-	dir := filepath.Join(out, figuresDir)
-	if err := save(dir, f.name+".svg", []byte(svg)); err != nil {
-		return "", err
-	}
-	return svg, save(dir, f.name+".pdf", pdf.Bytes())
+	name := figuresDir + "/" + f.name
+	return svg, errors.Join(out.save(name+".svg", []byte(svg)), out.save(name+".pdf", pdf.Bytes()))
 }
 
-func saveTable(out string, t stats.Table) error {
+func saveTable(out *folder, t stats.Table) error {
 	var csv bytes.Buffer
-	dir := filepath.Join(out, tablesDir)
-	return errors.Join(writeCSV(&csv, t), save(dir, t.Name+".csv", csv.Bytes()), save(dir, t.Name+".tex", []byte(latex(t))))
+	name := tablesDir + "/" + t.Name
+	return errors.Join(writeCSV(&csv, t), out.save(name+".csv", csv.Bytes()), out.save(name+".tex", []byte(latex(t))), out.save(name+".md", []byte(markdown(t))))
 }

@@ -108,7 +108,7 @@ func TestSweepTables(t *testing.T) {
 		"simple,2 done,0.625,1.5882,2,,,0,baseline\ndynaweight,2 done,0.8125,2.3824,2,0.1875,0.7941,2,inconclusive\n"; results != want {
 		t.Errorf("results.csv is\n%s", results)
 	}
-	if tex := read(t, filepath.Join(dir, tablesDir, "results.tex")); !strings.Contains(tex, `dynaweight & 2 done & 81.25 $\pm$ 238.24 & +18.75 $\pm$ 79.41 & inconclusive \\`) {
+	if tex := read(t, filepath.Join(dir, tablesDir, "results.tex")); !strings.Contains(tex, `dynaweight & 2 done & \textbf{81.25 $\pm$ 238.24} & +18.75 $\pm$ 79.41 & inconclusive \\`) {
 		t.Errorf("results.tex is\n%s", tex)
 	}
 	if runs := readCSV(t, dir, runfolder.SweepTableFile); len(runs) != 5 || fmt.Sprint(runs[0][:5], runs[3][:5]) != "[algorithm.name seed status rounds_done test_accuracy] [dynaweight 1 done 1 0.625]" {

@@ -2,8 +2,8 @@ package report
 
 import (
 	"encoding/csv"
-	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,39 +43,30 @@ func writeCSV(w io.Writer, t stats.Table) error {
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-// latexText also braces [ and *, which a \\ on the line before would swallow.
-var latexText = strings.NewReplacer(
-	`\`, `\textbackslash{}`, `{`, `\{`, `}`, `\}`, `$`, `\$`, `&`, `\&`, `#`, `\#`, `%`, `\%`, `_`, `\_`,
-	`^`, `\textasciicircum{}`, `~`, `\textasciitilde{}`, `<`, `\textless{}`, `>`, `\textgreater{}`, `|`, `\textbar{}`,
-	`[`, `{[}`, `*`, `{*}`,
-)
+var markdownSigns = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#$@^]")
 
-var latexNumber = strings.NewReplacer("±", `$\pm$`, "-", "$-$")
+// markdownText keeps text from becoming a link, a tag, a formula or another cell.
+func markdownText(text string) string {
+	return markdownSigns.ReplaceAllString(stats.Printable(text), `\$0`)
+}
 
-// latex is a tabular for the booktabs package, to \input inside the paper's own table.
-func latex(t stats.Table) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%% %s\n%% Needs \\usepackage{booktabs}.\n\\begin{tabular}{", strings.TrimSpace(stats.Printable(t.Title+". "+t.Note)))
-	cells := make([]string, len(t.Columns))
-	for i, column := range t.Columns {
-		if column.Unit == stats.Text {
-			text.WriteByte('l')
-		} else {
-			text.WriteByte('r')
-		}
-		cells[i] = latexText.Replace(stats.Printable(column.Heading()))
-	}
-	fmt.Fprintf(&text, "}\n\\toprule\n%s \\\\\n\\midrule\n", strings.Join(cells, " & "))
-	for _, row := range t.Rows {
+// markdown is a pipe table with its title and note.
+func markdown(t stats.Table) string {
+	var out strings.Builder
+	row := func(cell func(int, stats.Column) string) {
 		for i, column := range t.Columns {
-			if column.Unit == stats.Text {
-				cells[i] = latexText.Replace(column.Format(row[i]))
-			} else {
-				cells[i] = latexNumber.Replace(column.Format(row[i]))
-			}
+			out.WriteString("| " + cell(i, column) + " ")
 		}
-		fmt.Fprintf(&text, "%s \\\\\n", strings.Join(cells, " & "))
+		out.WriteString("|\n")
 	}
-	text.WriteString("\\bottomrule\n\\end{tabular}\n")
-	return text.String()
+	out.WriteString("**" + markdownText(t.Title) + "**\n\n")
+	row(func(_ int, c stats.Column) string { return markdownText(c.Heading()) })
+	row(func(_ int, c stats.Column) string { return "---" + when(c.Unit != stats.Text, ":") })
+	for _, cells := range t.Rows {
+		row(func(i int, c stats.Column) string {
+			stars := when(cells[i].Bold, "**")
+			return stars + markdownText(c.Format(cells[i])) + stars
+		})
+	}
+	return out.String() + when(t.Caption() != "", "\n"+markdownText(t.Caption())+"\n")
 }

@@ -40,11 +40,12 @@ func (s *Study) Rename(words ...string) string {
 	return ""
 }
 
-// renamed is the report's name for a value, or "". One given with its key wins.
+// renamed is the report's name for a value, or "". The fullest word for it wins.
 func (s *Study) renamed(v setting) (name string) {
+	var by string
 	for _, word := range slices.Sorted(maps.Keys(s.names)) {
-		if v.matches(word) && (name == "" || strings.HasPrefix(word, v.key)) {
-			name = s.names[word]
+		if v.matches(word) && (name == "" || len(word) > len(by)) {
+			name, by = s.names[word], word
 		}
 	}
 	return name
@@ -55,10 +56,31 @@ func (s *Study) ValueName(axis int, value string) string {
 	if name := s.renamed(setting{s.Axes[axis].Key, value}); name != "" {
 		return name
 	}
-	if value == Unset {
+	switch {
+	case s.plain == nil: // for programs
+		return value
+	case value == Unset:
 		return "none"
 	}
-	return value
+	return tidy(value)
+}
+
+// splitSection reads a swept section such as "{name: dirichlet, alpha: 0.1}". Another value has no name.
+func splitSection(value string) (name, rest string) {
+	inside, opened := strings.CutPrefix(value, "{name: ")
+	if inside, closed := strings.CutSuffix(inside, "}"); opened && closed {
+		name, rest, _ = strings.Cut(inside, ", ")
+	}
+	return name, rest
+}
+
+// tidy words such a section as "dirichlet (alpha = 0.1)".
+func tidy(value string) string {
+	name, rest := splitSection(value)
+	if rest == "" {
+		return cmp.Or(name, value)
+	}
+	return name + " (" + strings.ReplaceAll(rest, ": ", " = ") + ")"
 }
 
 // ValueLabel words one value of an axis so that it can stand alone: "ring", "N = 8", "loss = 0.1", "no topology".
@@ -72,9 +94,9 @@ func (s *Study) ValueLabel(axis int, value string) string {
 	case key == "servers":
 		return cmp.Or(s.names[key], "N") + " = " + value
 	case slices.Contains([]string{config.CaseAxis, "algorithm", "topology", "partition", "model", "data", "network.profile"}, key) || strings.HasSuffix(key, ".name"):
-		return value
+		return tidy(value)
 	default:
-		return s.KeyName(key) + " = " + value
+		return s.KeyName(key) + " = " + tidy(value)
 	}
 }
 

@@ -62,8 +62,12 @@ func (v setting) String() string { return v.key + "=" + v.value }
 
 // matches reports whether a word names the setting, as "simple" or "algorithm.name=simple" do. A seed needs its key.
 func (v setting) matches(word string) bool {
+	name, _ := splitSection(v.value)
+	names := func(word string) bool {
+		return sameValue(word, v.value) || name != "" && (sameValue(word, name) || sameValue(word, tidy(v.value)))
+	}
 	key, value, _ := strings.Cut(word, "=")
-	return strings.EqualFold(strings.TrimSpace(key), v.key) && sameValue(strings.TrimSpace(value), v.value) || v.key != "seed" && sameValue(word, v.value)
+	return strings.EqualFold(strings.TrimSpace(key), v.key) && names(strings.TrimSpace(value)) || v.key != "seed" && names(word)
 }
 
 func sameValue(a, b string) bool {

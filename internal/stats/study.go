@@ -184,6 +184,11 @@ func (r *Run) Setting(key string) string {
 	return Unset
 }
 
+// Keys lists the dotted keys that the run's config has inside a section.
+func (r *Run) Keys(section string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.settings)), func(key string) bool { return !strings.HasPrefix(key, section+".") })
+}
+
 func (r *Run) values(keys []string) []string {
 	values := make([]string, len(keys))
 	for i, key := range keys {

@@ -21,7 +21,7 @@ func RGB(hex uint32) color.NRGBA {
 }
 
 var (
-	dashes = [][]vg.Length{nil, {4, 1.5}, {1.2, 1.2}, nil, {5, 1.5, 1.2, 1.5}}
+	dashes = [][]vg.Length{nil, {4, 1.5}, {1.2, 1.2}, {9, 1.5}, {5, 1.5, 1.2, 1.5}}
 	// markers are regular polygons: their corners, the angle of the first, and their radius.
 	markers = []struct {
 		corners int

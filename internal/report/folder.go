@@ -1,0 +1,83 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+// listFile names the files of the last report in a folder, so that the next can remove those that it does not write.
+const listFile = ".report-files"
+
+// ourFile matches every name that a report has written. Nothing else is ever removed.
+var ourFile = regexp.MustCompile(`\b(?:figures|tables|paper)/[a-z0-9_-]+\.(?:svg|pdf|csv|tex|md|bib)\b`)
+
+// folder is where a report is saved.
+type folder struct {
+	dir              string
+	earlier, written []string // with forward slashes
+}
+
+// openFolder reads what the last report wrote. One of the first release left no list, but its page links every file.
+func openFolder(dir string) *folder {
+	list, err := os.ReadFile(filepath.Join(dir, listFile))
+	if err != nil {
+		if list, _ = os.ReadFile(filepath.Join(dir, runfolder.ReportFile)); !strings.Contains(string(list), "Starling report") {
+			list = nil
+		}
+	}
+	return &folder{dir: dir, earlier: ourFile.FindAllString(string(list), -1)}
+}
+
+// checkPaper refuses a folder in which the files for a paper would replace somebody's own.
+func (f *folder) checkPaper() error {
+	for _, name := range paperFiles {
+		name = path.Join(paperDir, name)
+		if _, err := os.Lstat(f.path(name)); err == nil && !slices.Contains(f.earlier, name) {
+			return config.Invalid(fmt.Errorf("%s is not from a report, and this one would replace it: choose another folder", f.path(name)))
+		}
+	}
+	return nil
+}
+
+func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
+
+// save writes a file that can be made again from the run, so it does not wait
+// for the disk. It leaves no short file.
+func (f *folder) save(name string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(f.path(name)), 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(f.path(name), content, 0o666); err != nil {
+		_ = os.Remove(f.path(name))
+		return err
+	}
+	f.written = append(f.written, name)
+	return nil
+}
+
+// close removes the last report's files that this one has not replaced, and lists its own.
+func (f *folder) close() error {
+	var problems []error
+	for _, name := range f.earlier {
+		if slices.Contains(f.written, name) {
+			continue
+		}
+		if err := os.Remove(f.path(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
+			problems, f.written = append(problems, err), append(f.written, name)
+		}
+	}
+	return errors.Join(append(problems, runfolder.WriteFile(f.path(listFile), func(w io.Writer) error {
+		_, err := io.WriteString(w, strings.Join(slices.Sorted(slices.Values(f.written)), "\n")+"\n")
+		return err
+	}))...)
+}
