@@ -5,6 +5,7 @@ names:
     dynaweight: {title: DynaWeight, cite: [dynaweight]}
     simple: {title: gossip with equal weights}
     metropolis: {title: D-PSGD with Metropolis weights, cite: [lian2017can, xiao2004fast]}
+    given: {title: gossip with given weights}
     d-psgd: {title: D-PSGD, cite: [lian2017can, xiao2004fast]}
     centralized: {title: centralized training}
     local: {title: local training alone}

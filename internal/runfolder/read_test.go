@@ -60,7 +60,7 @@ func TestReadTablesSavedAgain(t *testing.T) {
 func TestSweepRunsStayInsideTheFolder(t *testing.T) {
 	for want, run := range map[string]SweepRun{"outside": {Dir: "../x", Values: []string{"1"}}, "do not match": {Dir: "x"}} {
 		dir := t.TempDir()
-		must(t, WriteSweep(dir, Sweep{Axes: []Axis{{"seed", []string{"1"}}}, Runs: []SweepRun{run}}))
+		must(t, WriteSweep(dir, Sweep{Axes: []Axis{{Key: "seed", Values: []string{"1"}}}, Runs: []SweepRun{run}}))
 		_, err := ReadSweep(dir)
 		wantError(t, err, SweepFile, want)
 	}

@@ -37,7 +37,7 @@ func loadWith(t *testing.T, yaml string, dirs ...string) *Study {
 // inMemory is a study of methods m0, m1, … against m0, with a final score for each seed. NaN is a run that diverged.
 func inMemory(t *testing.T, of task.Task, yaml string, scores ...[]float64) *Study {
 	t.Helper()
-	s := &Study{swept: []string{config.CaseAxis}}
+	s := &Study{Dirs: []string{""}, swept: []string{config.CaseAxis}}
 	for method, row := range scores {
 		for seed, score := range row {
 			made := runtest.DoneAt(of, seed, "", score)
