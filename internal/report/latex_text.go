@@ -51,7 +51,7 @@ func latexText(text string) string {
 }
 
 // longestWord is the most letters that surely fit in a column.
-const longestWord = 20
+const longestWord = 12
 
 // latexProse is latexText for a paragraph, in which a long name must be able to break.
 func latexProse(text string) string {
@@ -61,7 +61,7 @@ func latexProse(text string) string {
 		for j := range pieces {
 			pieces[j] = latexText(pieces[j])
 		}
-		words[i] = strings.Join(pieces, `\hspace{0pt plus 1em}`)
+		words[i] = strings.Join(pieces, `\hspace{0pt plus 3em}`)
 	}
 	return strings.ReplaceAll(strings.Join(words, " "), " = ", "~=~")
 }
