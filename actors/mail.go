@@ -115,6 +115,9 @@ func (c *core) dispatch(at slot, body *wire.Body, to, attempt int) *wire.Header 
 	}
 	c.report.Sent[kind].Messages++
 	c.report.Sent[kind].Bytes += bytes
+	if h.Lost {
+		c.report.Lost++
+	}
 	return h
 }
 
@@ -179,6 +182,9 @@ func (c *core) takeIn(mail []*wire.Mail) (heard []*wire.Mail) {
 		reaches := time.Duration(h.GetSentAt() + h.GetLatency())
 		inSlot, arrives := max(reaches, slotFree)+transmit, max(reaches, c.downlinkFree)+transmit
 		if m.GetBody() == nil || due > 0 && inSlot > due {
+			if m.GetBody() != nil {
+				c.report.Late++
+			}
 			c.clock = max(c.clock, cmp.Or(due, arrives))
 			continue
 		}

@@ -145,6 +145,7 @@ func merge(turns []*wire.Report, round int) *wire.Report {
 	counts := map[string]float64{}
 	for _, t := range turns {
 		all.Trained.Add(t.GetTrained())
+		all.Lost, all.Late = all.Lost+t.GetLost(), all.Late+t.GetLate()
 		all.Sent["params"].Messages += t.GetSent()["params"].GetMessages()
 		all.Sent["params"].Bytes += t.GetSent()["params"].GetBytes()
 		for phase, seconds := range t.GetSeconds() {

@@ -84,7 +84,11 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 		s.add("worst site", "%s, with %s %s on %s", r.WorstSite, headline.Label, figure(r.Sites[i].Score(headline)), count(r.Sites[i].Samples, "sample"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Measures)) {
-		s.add(name, "%.4g", float64(r.Measures[name]))
+		if value := float64(r.Measures[name]); value == math.Trunc(value) && math.Abs(value) < 1e15 {
+			s.add(name, "%s", humanize.Commaf(value))
+		} else {
+			s.add(name, "%.4g", value)
+		}
 	}
 	s.add("traffic", "%s in %s", humanize.Bytes(uint64(r.BytesSent)), count(int(r.MessagesSent), "message"))
 	if r.VirtualSeconds.Finite() {

@@ -23,12 +23,15 @@ func (p *Plan) Create(dir, name string) (*runfolder.Folder, error) {
 	if local := p.localMeasures(); local != nil {
 		columns.ServerMeasures = slices.Concat(columns.ServerMeasures, local[:2])
 	}
+	if p.hasAbsences() {
+		columns.ServerMeasures = slices.Concat(columns.ServerMeasures, []string{runfolder.Away})
+	}
 	return runfolder.Create(dir, name, text, p.setup(), columns)
 }
 
 // measures names the further columns of rounds.csv.
 func (p *Plan) measures() []string {
-	names := slices.Concat(p.algorithm.Measures, p.localMeasures())
+	names := slices.Concat(p.algorithm.Measures, p.localMeasures(), p.faultMeasures())
 	if p.Config.Privacy.Enabled() {
 		names = append(names, epsilonMeasure)
 	}
@@ -42,7 +45,7 @@ func (p *Plan) setup() runfolder.Setup {
 		Servers: p.servers(), Parameters: p.Model.Trainable(), Classes: train.Classes(),
 		Adversaries: adversaries(c), UnusedSamples: p.UnusedSamples, Notes: p.Notes,
 		Colour: p.algorithm.Colour, FixedWeights: p.algorithm.FixedWeights,
-		TrainSamples: train.Len() - p.UnusedSamples, TestSamples: sampled(p.Data.Test.Len(), c.Eval.Samples),
+		TrainSamples: train.Len() - p.UnusedSamples - p.HeldOut(), TestSamples: sampled(p.Data.Test.Len(), c.Eval.Samples),
 	}
 	if p.Data.Validation != nil {
 		s.ValidationSamples = p.Data.Validation.Len()

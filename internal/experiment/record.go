@@ -129,6 +129,7 @@ func (r *run) record(round int, reports []*wire.Report, tested *outcome) runfold
 	r.addServerRows(&row, reports)
 	r.addMeasures(&row, reports)
 	r.addEpsilon(&row, reports)
+	r.addFaults(&row, reports, tested)
 	if tested != nil {
 		r.addTest(&row, tested)
 	}

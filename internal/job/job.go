@@ -33,11 +33,11 @@ func Name(configFile string) string {
 	return strings.TrimSuffix(filepath.Base(cmp.Or(configFile, "run")), filepath.Ext(configFile))
 }
 
-// Run runs the rounds that are left, writes the report unless interrupted, and lets go of the folder.
+// Run runs the rounds that are left, writes the report, and lets go of the folder.
 func (j *Job) Run(ctx context.Context, options experiment.RunOptions) (runfolder.Summary, error) {
 	summary, err := j.Plan.Run(ctx, j.Folder, options)
-	if summary.Status != "" && summary.Status != runfolder.StatusInterrupted {
-		err = errors.Join(err, writeReport(j.Folder.Dir()))
+	if summary.Status != "" {
+		err = errors.Join(err, writeReport(j.Folder.Dir(), summary.Status == runfolder.StatusInterrupted))
 	}
 	return summary, errors.Join(err, j.Folder.Close())
 }
@@ -47,12 +47,14 @@ func EnsureReport(dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, runfolder.ReportFile)); err == nil {
 		return nil
 	}
-	return writeReport(dir)
+	return writeReport(dir, false)
 }
 
-func writeReport(dir string) error {
+func writeReport(dir string, quickly bool) error {
 	study, err := stats.Load(dir)
-	if err == nil {
+	if err == nil && quickly {
+		_, err = report.WriteQuickly(study)
+	} else if err == nil {
 		_, err = report.Write(study, "")
 	}
 	if err != nil {

@@ -80,6 +80,8 @@ names:
     holm: {title: Holm's correction, cite: [holm1979simple]}
     accountant: {title: the Rényi accountant, cite: [mironov2019renyi, balle2020hypothesis]}
 
+# Those of ICML and AISTATS were checked against the publisher's records, chongder2025evaluation against its author's,
+# and the rest against the reference lists of papers that cite them. Of dynaweight, only the title is known.
 entries:
   abadi2016deep: |
     @inproceedings{abadi2016deep,

@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/starling-fl/starling/internal/report/chart"
-	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
 )
 
@@ -105,15 +104,6 @@ func (c *content) examples(wanted func(*stats.Run) bool, same func(a, b *stats.R
 	return picks, "Each panel is of one seed, and settings that give the same picture are shown once."
 }
 
-func shownServers(setup runfolder.Setup) int {
-	return min(mostServers, len(setup.ClassCounts))
-}
-
-func serversNote(setup runfolder.Setup) string {
-	shown := shownServers(setup)
-	return when(shown < setup.Servers, fmt.Sprintf("Only the first %d of %d servers are shown.", shown, setup.Servers))
-}
-
 func (c *content) holdings() []figure {
 	examples, note := c.examples(
 		func(r *stats.Run) bool {
@@ -129,10 +119,10 @@ func (c *content) holdings() []figure {
 	notes := []string{"Training samples of each class on each server.", note}
 	for _, e := range examples {
 		matrices.Panels = append(matrices.Panels, chart.Matrix{
-			Title: e.title, Rows: e.Setup.Classes, Columns: names(e.Setup.Labels, shownServers(e.Setup)),
+			Title: e.title, Rows: e.Setup.Classes, Columns: names(e.Setup.Labels, shownServers(e.Run)),
 			At: func(class, server int) float64 { return float64(e.Setup.ClassCounts[server][class]) },
 		})
-		notes = append(notes, serversNote(e.Setup))
+		notes = append(notes, serversNote(e.Run))
 	}
 	return []figure{{matrices.Figure(), "classes-held", "Who holds which classes", sentences(notes...)}}
 }

@@ -1,7 +1,7 @@
 package report
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,32 +46,51 @@ type content struct {
 	sections []section
 }
 
-func gather(s *stats.Study) (*content, error) {
+// byServer is what takes reading the tables with rows for each server, which may be long.
+type byServer struct {
+	weights, graphs, exclusions, absences, ranks []figure
+	exclusionTables, rankTables                  []stats.Table
+	absenceTable                                 stats.Table
+}
+
+func (c *content) readServers() (b byServer, err error) {
+	var problems [5]error
+	b.weights, problems[0] = c.weights()
+	b.graphs, problems[1] = c.graphs()
+	b.exclusionTables, b.exclusions, problems[2] = c.exclusions()
+	b.absenceTable, b.absences, problems[3] = c.whoWasAway()
+	b.rankTables, b.ranks, problems[4] = c.rankings()
+	return b, cmp.Or(problems[:]...)
+}
+
+func gather(s *stats.Study, withServers bool) (*content, error) {
 	c := &content{Study: s, facets: s.Facets(), styles: methodStyles(s), sheets: sheets(s)}
 	tables := map[string]stats.Table{}
 	for _, t := range s.Tables() {
 		tables[t.Name] = t
 	}
-	weights, errWeights := c.weights()
-	graphs, servers, errServers := c.serverFigures()
-	exclusionTables, exclusions, errExclusions := c.exclusions()
-	if err := errors.Join(errWeights, errServers, errExclusions); err != nil {
-		return nil, err
+	var servers byServer
+	if withServers {
+		var err error
+		if servers, err = c.readServers(); err != nil {
+			return nil, err
+		}
 	}
 	c.add("Results", []stats.Table{tables["results"], tables["comparison"], tables[s.Score.Key+"-grid"], tables["target"]},
 		c.scoreBySamples(), c.scoresByRound(runfolder.Test), c.byRound(stats.TestLoss), c.scoreBySetting(), c.finalScore(), c.differences())
+	c.add("Network", []stats.Table{c.networkSettings(), tables["faults"], servers.absenceTable}, servers.absences, c.faultCurves())
 	c.add("Tuning", []stats.Table{tables["tuning"], tables["tuning-grid"]})
 	c.add("Measures", []stats.Table{tables["measures"]}, c.ownMeasures())
 	c.add("Learning", []stats.Table{tables["differences"], tables["scores"]},
 		c.scoresByRound(runfolder.Train), c.byRound(stats.TrainLoss), c.scoresByRound(runfolder.Validation), c.byRound(stats.ValidationLoss))
 	c.add("Cost", []stats.Table{tables["costs"]},
 		c.scoreAgainst(stats.BytesSent), c.scoreAgainst(stats.VirtualSeconds), c.scoreAgainst(stats.ComputeSeconds), c.times(), c.phases())
-	c.add("Mixing", exclusionTables, c.byRound(stats.ConsensusError), graphs, weights, exclusions)
+	c.add("Mixing", servers.exclusionTables, c.byRound(stats.ConsensusError), servers.graphs, servers.weights, servers.exclusions)
 	title := "Servers"
 	if slices.ContainsFunc(s.Tasks(), task.Task.HasClasses) {
 		title = "Classes and servers"
 	}
-	c.add(title, []stats.Table{tables["sites"]}, c.confusion(), c.holdings(), servers, c.sites())
+	c.add(title, append(servers.rankTables, tables["sites"]), c.confusion(), c.holdings(), servers.ranks, c.sites())
 	return c, nil
 }
 

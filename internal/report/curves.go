@@ -23,6 +23,9 @@ func (c *content) scoresByRound(on runfolder.Split) []figure {
 	for _, score := range c.TaskScores() {
 		figures = append(figures, c.byRound(stats.ScoreMetric(on, score))...)
 	}
+	for i := range figures {
+		figures[i].caption = sentences(figures[i].caption, when(on == runfolder.Test, c.CoverageByRound()))
+	}
 	return figures
 }
 

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -35,13 +36,16 @@ type tally struct {
 	offences map[offence]float64
 }
 
-func tallyOf(r *stats.Run) (*tally, error) {
+func tallyOf(r *stats.Run, until int) (*tally, error) {
 	t := &tally{byRound: map[int][2]float64{}, offences: map[offence]float64{}}
 	adversaries := map[string]bool{}
 	for _, server := range r.Setup.Adversaries {
 		adversaries[strconv.Itoa(server)] = true
 	}
 	return t, r.EachExclusion(func(round *runfolder.Round, e runfolder.Exclusion) {
+		if round.Round > until {
+			return
+		}
 		kind := ofOther
 		if adversaries[e.Excluded] {
 			kind = ofAdversary
@@ -62,12 +66,12 @@ func (c *content) exclusions() ([]stats.Table, []figure, error) {
 		if r.Config == nil {
 			continue
 		}
-		t, err := tallyOf(r)
+		t, err := tallyOf(r, c.Until(r))
 		if err != nil {
 			return nil, nil, err
 		}
 		if len(c.Runs) == 1 && len(t.offences) > 0 {
-			return []stats.Table{t.table()}, t.figure(r), nil
+			return []stats.Table{t.table(c.Until(r))}, t.figure(c.Until(r), r), nil
 		}
 		totals[r], found = t.totals, found || len(t.offences) > 0
 	}
@@ -77,17 +81,17 @@ func (c *content) exclusions() ([]stats.Table, []figure, error) {
 	var measures []stats.Measure
 	for kind, column := range exclusionKinds {
 		measures = append(measures, stats.Measure{Column: column, Of: func(r *stats.Run) float64 {
-			if c.Ending(r) == nil {
+			if !c.Measured(r) {
 				return math.NaN()
 			}
 			return totals[r][kind]
 		}})
 	}
-	return []stats.Table{c.Means("exclusions", "Exclusions in a run", "How often a model was left out of a mix.", measures...)}, nil, nil
+	return []stats.Table{c.Means("exclusions", "Exclusions "+c.When(), "How often a model had been left out of a mix in a run.", measures...)}, nil, nil
 }
 
-func (t *tally) table() stats.Table {
-	table := stats.Table{Name: "exclusions", Title: "Who was left out, and why", Columns: []stats.Column{
+func (t *tally) table(until int) stats.Table {
+	table := stats.Table{Name: "exclusions", Title: fmt.Sprintf("Who was left out up to round %d, and why", until), Columns: []stats.Column{
 		{Key: "excluded", Title: "Left out"}, {Key: "adversary", Title: "Adversary"}, {Key: "reason", Title: "Reason"},
 		{Key: "times", Title: "Times", Unit: stats.Count},
 	}}
@@ -100,12 +104,12 @@ func (t *tally) table() stats.Table {
 	return table
 }
 
-func (t *tally) figure(r *stats.Run) []figure {
+func (t *tally) figure(until int, r *stats.Run) []figure {
 	var panel chart.LinePanel
 	for kind, column := range exclusionKinds {
 		s := chart.Series{Label: column.Title, Style: otherStyle(kind)}
-		for _, round := range r.Rounds {
-			s.Points = append(s.Points, chart.Point{X: float64(round.Round), Y: t.byRound[round.Round][kind]})
+		for round := 1; round <= until; round++ {
+			s.Points = append(s.Points, chart.Point{X: float64(round), Y: t.byRound[round][kind]})
 		}
 		if kind == ofOther || len(r.Setup.Adversaries) > 0 {
 			panel.Series = append(panel.Series, s)

@@ -51,7 +51,7 @@ func newTexTable(t stats.Table) texTable {
 
 // clipped wraps text, and cuts it from the middle if it is long, since long names tend to differ at their ends.
 func clipped(text string, most int) []string {
-	lines := wrap(stats.Printable(text), most)
+	lines := wrap(strings.ReplaceAll(stats.Printable(text), " = ", "\u00a0=\u00a0"), most)
 	if len(lines) > cellLines {
 		lines = append(lines[:cellLines-1], "…"+lines[len(lines)-1])
 	}
@@ -224,7 +224,7 @@ func latexFloats(t stats.Table, caption, label string) string {
 		for n < len(parts) && linesOf(parts[:n+1]) <= mostLines {
 			n++
 		}
-		fmt.Fprintf(&out, "\\begin{%s}[tp]\n%s\\medskip%s%s\\end{%[1]s}\n", environment, heading, latexType, x.tabulars(parts[:n]))
+		fmt.Fprintf(&out, "\\begin{%s}[tp]\n%s\\vspace{6pt}%s%s\\end{%[1]s}\n", environment, heading, latexType, x.tabulars(parts[:n]))
 		parts, heading = parts[n:], "\\caption{Table~\\ref{"+label+"}, continued.}\n"
 	}
 	return out.String()

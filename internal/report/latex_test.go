@@ -42,7 +42,7 @@ func TestEveryTableFitsOneColumnAndTwo(t *testing.T) {
 	must(t, err)
 	s, err := stats.LoadWith(options, many)
 	must(t, err)
-	c, err := gather(s)
+	c, err := gather(s, true)
 	must(t, err)
 
 	// Only the paper's figure is drawn. The paper lies above the report's folder, as a user's would.

@@ -1,29 +1,37 @@
-// Swaps in a fresh copy of the page until the run ends. A reload would lose
+// Swaps in a fresh copy of the page whenever there is one. A reload would lose
 // the reader's place, and the page itself once the run has exited.
 let shown = "";
 
 function swap(html) {
-  const fresh = new DOMParser().parseFromString(html, "text/html").querySelector("main");
+  const page = new DOMParser().parseFromString(html, "text/html");
+  const fresh = page.querySelector("main[data-live]");
+  if (!fresh) throw new Error("another program has this port");
   const old = document.querySelector("main");
-  if (old.querySelector("details[open]")) fresh.querySelector("details").open = true;
+  if (old.querySelector("details[open]")) fresh.querySelector("details")?.setAttribute("open", "");
   const scrolled = [...old.querySelectorAll(".scroll")].map((box) => [box.scrollLeft, box.scrollTop]);
   old.replaceWith(fresh);
+  document.title = page.title;
   fresh.querySelectorAll(".scroll").forEach((box, i) => box.scrollTo(...(scrolled[i] ?? [0, 0])));
 }
 
-// The server limits how often it draws, so asking every second costs the run little.
+// It goes on asking after the end, to follow a resume. The server limits how often it draws.
 async function refresh() {
   try {
     const response = await fetch(location.href, { cache: "no-cache" });
-    if (!response.ok) throw new Error(response.statusText);
-    const html = await response.text();
-    if (html !== shown) swap(html);
-    shown = html;
-    if (!document.querySelector("main[data-live]")) return;
+    if (response.ok) {
+      const html = await response.text();
+      if (html !== shown) swap(html);
+      shown = html;
+    }
   } catch {
-    document.getElementById("live").textContent = "no answer: the run may have ended, and its folder has the full report";
+    const main = document.querySelector("main[data-live=running]");
+    if (main) {
+      const banner = document.getElementById("live");
+      main.dataset.live = "silent";
+      banner.textContent = banner.dataset.silence;
+    }
     shown = "";
   }
-  setTimeout(refresh, 1000);
+  setTimeout(refresh, 500);
 }
-setTimeout(refresh, 1000);
+setTimeout(refresh, 500);

@@ -47,7 +47,7 @@ func TestTheReportGoesByTraitsAndNotByNames(t *testing.T) {
 			return &run
 		}))
 		var page bytes.Buffer
-		must(t, Page(&page, s, false))
+		must(t, Page(&page, s, nil))
 		if shown := strings.Contains(page.String(), "Averages weighted by</dt><dd>uniform"); shown != (weighting != "") {
 			t.Errorf("with %q, shown is %v", weighting, shown)
 		}

@@ -34,12 +34,13 @@ var (
 // page is what page.html shows.
 type page struct {
 	Title, View     string
-	Facts           []fact
+	Scores, Facts   []fact
 	Warnings, Notes []string
 	Sections        []pageSection
 	Runs            *pageTable
 	Setup, Config   string
-	Files, Live     bool // whether there are files to link to, and whether to keep fetching
+	Files           bool    // whether there are files to link to
+	Live            *banner // nil unless the page keeps fetching
 }
 
 type fact struct{ Name, Value string }
@@ -76,7 +77,7 @@ func (*page) Script() template.JS { return template.JS(strings.ReplaceAll(liveJS
 // Policy has the browser refuse any request, and any script but the live page's own.
 func (p *page) Policy() string {
 	policy := "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-	if p.Live {
+	if p.Live != nil {
 		sum := sha256.Sum256([]byte(p.Script()))
 		policy += fmt.Sprintf("; connect-src 'self'; script-src 'sha256-%s'", base64.StdEncoding.EncodeToString(sum[:]))
 	}
@@ -87,7 +88,7 @@ func (p *page) write(w io.Writer) error { return pageTemplate().Execute(w, p) }
 
 // render draws the page and, unless out is nil, saves each figure and table there.
 func (c *content) render(out *folder) (*page, error) {
-	p := &page{Title: stats.Printable(c.Name), View: stats.Printable(c.View()), Facts: c.facts(), Warnings: slices.Concat(c.Troubles(), c.Warnings), Files: out != nil}
+	p := &page{Title: stats.Printable(c.Name), View: stats.Printable(c.View()), Scores: c.latestScores(), Facts: c.facts(), Warnings: slices.Concat(c.Troubles(), c.Warnings), Files: out != nil}
 	for _, s := range c.sections {
 		shown := pageSection{Title: s.title, ID: runfolder.SafeName(s.title)}
 		for _, t := range s.tables {
@@ -144,7 +145,7 @@ func (p *page) shrink() {
 
 // briefly keeps the columns of the table of runs that fit on a page.
 func (c *content) briefly(runs stats.Table) stats.Table {
-	shown := []string{"seed", "status", "rounds_done", c.Headline().Key, "test_loss", "rounds_to_target", "folder", "error"}
+	shown := []string{"seed", "adversaries", "status", "rounds_done", c.Headline().Key, "test_loss", "rounds_to_target", "folder", "error"}
 	shown = append(shown, c.TunedKeys()...)
 	for _, axis := range c.Axes {
 		shown = append(shown, axis.Key)
@@ -154,7 +155,7 @@ func (c *content) briefly(runs stats.Table) stats.Table {
 
 func (p *page) table(t stats.Table) pageTable {
 	rows, cut := first(t.Rows, mostTableRows, "rows")
-	shown := pageTable{Name: t.Name, Title: stats.Printable(t.Title), Note: stats.Printable(sentences(t.Caption(), cut)), Files: p.Files}
+	shown := pageTable{Name: t.Name, Title: stats.Printable(t.Title), Note: stats.Printable(sentences(t.Caption(), t.Hint, cut)), Files: p.Files}
 	for _, column := range t.Columns {
 		shown.Header = append(shown.Header, pageCell{Text: stats.Printable(column.Heading()), Number: column.Unit != stats.Text})
 	}
@@ -217,6 +218,9 @@ func (c *content) facts() []fact {
 			return stats.Unset
 		})
 	}
+	common("Adversaries", func(r *stats.Run) string {
+		return when(len(r.Setup.Adversaries) > 0, fmt.Sprintf("%d of %d servers: %s", len(r.Setup.Adversaries), r.Setup.Servers, r.Adversaries()))
+	})
 	common("Seed", func(r *stats.Run) string { return r.Seed })
 	common("Averages weighted by", func(r *stats.Run) string {
 		weighting := r.Setting("algorithm.weighting")

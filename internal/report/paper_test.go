@@ -68,7 +68,7 @@ train: {optimizer: sgd, learning_rate: 0.1, momentum: 0, shuffle: false, local_s
 	}
 
 	var page bytes.Buffer
-	must(t, Page(&page, s, false))
+	must(t, Page(&page, s, nil))
 	if text := strings.ToLower(page.String()); strings.Contains(text, "accuracy") || !slices.Contains(figureNames(text), "test-rmse") || !slices.Contains(figureNames(text), "final-rmse") {
 		t.Errorf("a regression has the figures %v", figureNames(text))
 	}

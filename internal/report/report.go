@@ -33,8 +33,25 @@ const (
 // into a subfolder, and a comparison into a new folder under runs/. Neither
 // ever replaces a run's or a sweep's own report. The files of an earlier report
 // there are removed. It may add to the study's warnings.
-func Write(s *stats.Study, out string) (string, error) {
-	content, err := gather(s)
+func Write(s *stats.Study, out string) (string, error) { return save(s, out, true) }
+
+// WriteQuickly is Write into a run's own folder, for a process that must exit. It leaves out what would take long to read.
+func WriteQuickly(s *stats.Study) (string, error) {
+	const mostBytes = 2 << 20
+	var size int64
+	for _, name := range []string{runfolder.ServersFile, runfolder.WeightsFile, runfolder.ExclusionsFile} {
+		if info, err := os.Stat(filepath.Join(s.Dirs[0], name)); err == nil {
+			size += info.Size()
+		}
+	}
+	if size > mostBytes {
+		s.Warnings = append(s.Warnings, "This report leaves out single servers, so that the run could stop quickly. `sim report DIR` adds them.")
+	}
+	return save(s, "", size <= mostBytes)
+}
+
+func save(s *stats.Study, out string, withServers bool) (string, error) {
+	content, err := gather(s, withServers)
 	if err != nil {
 		return "", err
 	}
@@ -73,21 +90,6 @@ func ballast() []byte {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	return make([]byte, floor-min(floor, live[0].Value.Uint64()))
-}
-
-// Page writes the study's page alone, and changes nothing on the disk. A live
-// page keeps fetching its own address to bring itself up to date, until it gets one that is not.
-func Page(w io.Writer, s *stats.Study, live bool) error {
-	content, err := gather(s)
-	if err != nil {
-		return err
-	}
-	view, err := content.render(nil)
-	if err != nil {
-		return err
-	}
-	view.Live = live
-	return view.write(w)
 }
 
 // destination settles the report's folder, and says whether it is the study's own.

@@ -233,7 +233,7 @@ func TestLargeStudiesStayUnder5MB(t *testing.T) {
 			axis("topology.name", names(nil, 5)...), axis("train.learning_rate", names(nil, 5)...)),
 	} {
 		var page bytes.Buffer
-		must(t, Page(&page, load(t, dir), false))
+		must(t, Page(&page, load(t, dir), nil))
 		t.Logf("%s: %d kB", name, page.Len()/1000)
 		if page.Len() > 5e6 || len(figureNames(page.String())) < 15 {
 			t.Errorf("%s: %d bytes with the figures %v", name, page.Len(), figureNames(page.String()))

@@ -2,14 +2,13 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/starling-fl/starling/internal/report/chart"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
-	"github.com/starling-fl/starling/internal/task"
 )
 
 // latest holds one column of servers.csv, in the last round that has it.
@@ -30,14 +29,6 @@ func (l *latest) see(round, server int, value runfolder.Figure) {
 	l.round, l.byServer[server] = round, float64(value)
 }
 
-func latestByServer(r *stats.Run, by task.Score) (centrality, score latest, err error) {
-	err = r.EachServerRow(func(round *runfolder.Round, row runfolder.ServerRow) {
-		centrality.see(round.Round, row.Server, row.Centrality)
-		score.see(round.Round, row.Server, row.Score(runfolder.Test, by))
-	})
-	return centrality, score, err
-}
-
 // adaptive reports whether a run's rule may weigh by more than the graph.
 func adaptive(r *stats.Run) bool {
 	return len(r.Setup.Edges) > 0 && !r.Setup.FixedWeights
@@ -51,32 +42,34 @@ func (c *content) worthShowing() func(*stats.Run) bool {
 	return func(r *stats.Run) bool { return len(r.Setup.Edges) > 0 }
 }
 
-// serverFigures draws what comes from servers.csv, which it reads once for each run shown.
-func (c *content) serverFigures() (graphs, scores []figure, err error) {
+func (c *content) graphs() (graphs []figure, err error) {
 	examples, note := c.examples(c.worthShowing(), func(a, b *stats.Run) bool {
 		return slices.Equal(a.Setup.Edges, b.Setup.Edges) && slices.Equal(a.Setup.Adversaries, b.Setup.Adversaries)
 	})
 	var networks []chart.Network
 	var notes []string
 	for _, e := range examples {
-		centrality, score, err := latestByServer(e.Run, c.Score)
+		var centrality latest
+		until := c.Until(e.Run)
+		err := e.EachServerRow(func(round *runfolder.Round, row runfolder.ServerRow) {
+			if round.Round <= until {
+				centrality.see(round.Round, row.Server, row.Centrality)
+			}
+		})
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		network, caption := network(e, centrality)
 		networks, notes = append(networks, network), append(notes, caption...)
-		if len(c.Runs) == 1 {
-			scores = c.serverScores(score)
-		}
 	}
 	if len(networks) > 0 {
 		graphs = []figure{{chart.Networks(networks), "graph", "The graph", sentences(append(notes, note)...)}}
 	}
-	return graphs, scores, nil
+	return graphs, nil
 }
 
 func network(e example, centrality latest) (chart.Network, []string) {
-	shown := shownServers(e.Setup)
+	shown := shownServers(e.Run)
 	edges := slices.DeleteFunc(slices.Clone(e.Setup.Edges), func(edge [2]int) bool {
 		return min(edge[0], edge[1]) < 0 || max(edge[0], edge[1]) >= shown
 	})
@@ -105,38 +98,8 @@ func network(e example, centrality latest) (chart.Network, []string) {
 		when(centrality.byServer != nil, "A server is central where its model has a low loss on its neighbours' data."),
 		when(len(e.Setup.Adversaries) > 0, "Squares are adversaries."),
 		when(changing, "The graph changes every round; these are the edges of round 1."),
-		serversNote(e.Setup), cut,
+		serversNote(e.Run), cut,
 	}
-}
-
-// serverScores names each of a few servers, and ranks many.
-func (c *content) serverScores(score latest) []figure {
-	const mostNamed = 16
-	if len(score.byServer) < 2 {
-		return nil
-	}
-	column := c.Headline().Column
-	f := figure{name: "server-" + c.Score.Key, title: fmt.Sprintf("%s by server in round %d", column.Title, score.round)}
-	axis, style := valueAxis(column), c.style(c.Groups[0])
-	setup := c.Runs[0].Setup
-	f.caption = when(len(score.byServer) < setup.Servers, fmt.Sprintf("Of the %d servers, %d were tested and have rows in servers.csv.", setup.Servers, len(score.byServer)))
-	if len(score.byServer) <= mostNamed {
-		var rows []chart.Row
-		for _, server := range slices.Sorted(maps.Keys(score.byServer)) {
-			rows = append(rows, row("server "+serverName(setup, server), style, column, stats.Cell{Estimate: stats.Mean(score.byServer[server])}))
-		}
-		return noted(c.Basis(), rowFigure(f, chart.Rows{Rows: rows, Dots: true, Axis: axis}))
-	}
-	ranked := chart.Series{Style: style}
-	values := slices.Sorted(maps.Values(score.byServer))
-	if column.Better == stats.Lower {
-		slices.Reverse(values)
-	}
-	for i, value := range values {
-		ranked.Points = append(ranked.Points, chart.Point{X: float64(i + 1), Y: scaled(column, value)})
-	}
-	f.Figure = chart.Lines{Panels: []chart.LinePanel{{Series: []chart.Series{ranked}}}, X: chart.Axis{Label: "Servers, from worst to best", Whole: true}, Y: axis}.Figure()
-	return noted(c.Basis(), []figure{f})
 }
 
 func serverName(setup runfolder.Setup, server int) string {
@@ -144,4 +107,25 @@ func serverName(setup runfolder.Setup, server int) string {
 		return setup.Labels[server]
 	}
 	return fmt.Sprint(server)
+}
+
+// listedServers counts those that have rows of their own in the run's tables.
+func listedServers(r *stats.Run) int {
+	if len(r.Setup.ClassCounts) > 0 {
+		return len(r.Setup.ClassCounts)
+	}
+	if most, _ := strconv.Atoi(r.Setting("output.servers")); most > 0 {
+		return min(most, r.Setup.Servers)
+	}
+	return r.Setup.Servers
+}
+
+func listedNote(r *stats.Run) string {
+	return when(listedServers(r) < r.Setup.Servers, fmt.Sprintf("Only the first %d of %d servers were recorded; output.servers raises that.", listedServers(r), r.Setup.Servers))
+}
+
+func shownServers(r *stats.Run) int { return min(mostServers, listedServers(r)) }
+
+func serversNote(r *stats.Run) string {
+	return when(shownServers(r) < r.Setup.Servers, fmt.Sprintf("Only the first %d of %d servers are shown.", shownServers(r), r.Setup.Servers))
 }

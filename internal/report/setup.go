@@ -20,9 +20,13 @@ type narrator struct {
 	tuned []string
 }
 
+func newNarrator(s *stats.Study) narrator {
+	return narrator{s, slices.DeleteFunc(slices.Clone(s.Runs), func(r *stats.Run) bool { return r.Config == nil }), s.TunedKeys()}
+}
+
 // setup is the experiment as a paragraph for a paper. It is empty until a run has started.
 func setup(s *stats.Study) prose {
-	n := narrator{s, slices.DeleteFunc(slices.Clone(s.Runs), func(r *stats.Run) bool { return r.Config == nil }), s.TunedKeys()}
+	n := newNarrator(s)
 	if len(n.runs) == 0 {
 		return ""
 	}
@@ -87,9 +91,26 @@ func isZero(value string) bool {
 	return slices.Contains([]string{"", "0", "0s", "false", "[]", "unlimited"}, value)
 }
 
-// settings words the keys of a section as "mu = 0.1", less those in skip, those tuned, and those that are off by default and here.
-func (n narrator) settings(section string, skip ...string) []string {
-	var keys, words []string
+// settings words the keys of a section that are in use, as "mu = 0.1".
+func (n narrator) settings(section string, skip ...string) (words []string) {
+	for _, s := range n.inUse(section, skip...) {
+		name := strings.NewReplacer("_", " ", ".", " ").Replace(strings.TrimPrefix(s.key, section+"."))
+		if n.Rename(s.key) != s.key {
+			name = stats.Printable(n.Rename(s.key))
+		}
+		words = append(words, name+" = "+strings.Join(s.values, " or "))
+	}
+	return words
+}
+
+type setting struct {
+	key    string
+	values []string
+}
+
+// inUse lists the keys of a section, less those in skip, those tuned, and those that are off by default and here.
+func (n narrator) inUse(section string, skip ...string) (used []setting) {
+	var keys []string
 	for _, r := range n.runs {
 		keys = append(keys, r.Keys(section)...)
 	}
@@ -104,14 +125,10 @@ func (n narrator) settings(section string, skip ...string) []string {
 		case slices.ContainsFunc(slices.Concat(skip, n.tuned), func(other string) bool { return strings.HasPrefix(key+".", other+".") }):
 		case fixed && isZero(fallback) && off(key), idle[key] != "" && off(idle[key]):
 		default:
-			name := strings.NewReplacer("_", " ", ".", " ").Replace(short)
-			if n.Rename(key) != key {
-				name = stats.Printable(n.Rename(key))
-			}
-			words = append(words, name+" = "+strings.Join(values, " or "))
+			used = append(used, setting{key, values})
 		}
 	}
-	return words
+	return used
 }
 
 func bracket(words []string) string { return when(len(words) > 0, " ("+strings.Join(words, ", ")+")") }
@@ -225,7 +242,7 @@ func (n narrator) conditions() []string {
 		n.some("network.latency", "the network is simulated"+bracket(n.settings("network"))+"."),
 		n.some("compression.name", "updates are compressed by "+or(n.parts("compression.name"))+"."+feedback),
 		n.some("privacy.unit", "training is differentially private, by "+or(n.parts("privacy.unit"))+", and ε comes from "+n.title("statistics", "accountant")+"."),
-		n.some("adversary.attack", "adversaries attack by "+or(n.parts("adversary.attack"))+", and scores are those of the honest servers."),
+		n.some("adversary.attack", "adversaries attack by "+or(n.parts("adversary.attack"))+"."),
 		n.some("algorithm.defense", "the defence is "+or(defences)+"."),
 	}
 }
@@ -272,7 +289,8 @@ func (n narrator) evaluation() []string {
 	})
 	return []string{
 		"We report test " + n.Score.Label + " " + n.When() + spread,
-		when(len(n.values("model.init")) > 0, "Where there is no global model, it is the mean over the servers' own."),
+		when(slices.ContainsFunc(n.runs, (*stats.Run).ScoresOwnModels), "Where servers keep their own models, it is taken over those."),
+		n.Coverage(),
 		when(len(held) > 0, "A share of "+or(held)+" of each server's samples is held out, for local scores."),
 		when(n.Seeded() && len(n.Groups) > 1, "Methods are compared by t-tests at the 5% level, paired by seed"+correction),
 		"The runs were simulated with Starling" + bracket(versions) + ".",

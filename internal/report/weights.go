@@ -35,7 +35,7 @@ func (c *content) weights() ([]figure, error) {
 		if slices.ContainsFunc(runs, func(r *stats.Run) bool { return !slices.Equal(r.Setup.Edges, setup.Edges) }) {
 			runs, notes = runs[:1], append(notes, "Where the seed draws the graph, only the first seed is shown.")
 		}
-		servers := slices.Compact([]int{0, max(0, shownServers(setup)-1)})
+		servers := slices.Compact([]int{0, max(0, shownServers(runs[0])-1)})
 		weights, err := readWeights(runs, servers)
 		if err != nil {
 			return nil, err
@@ -45,6 +45,7 @@ func (c *content) weights() ([]figure, error) {
 			if len(series) > 0 {
 				title := fmt.Sprintf("%s: server %s", c.Label(g.Values), serverName(setup, server))
 				lines.Panels, notes = append(lines.Panels, chart.LinePanel{Title: strings.TrimPrefix(title, ": "), Series: series}), append(notes, cut)
+				notes = append(notes, when(len(series[0].Gaps) > 0, "A gap is a round in which the server mixed nothing, as when it was away."))
 			}
 		}
 	}
@@ -99,8 +100,14 @@ func (c *content) weightSeries(runs []given, server int, setup runfolder.Setup) 
 	}
 	slices.Sort(neighbors)
 	ordered := slices.Sorted(maps.Keys(rounds))
+	var gaps []float64
+	for _, round := range ordered[1:] {
+		if !rounds[round-1] {
+			gaps = append(gaps, float64(round)-0.5)
+		}
+	}
 	for i, neighbor := range append(neighbors, server) {
-		s := chart.Series{Label: "from " + serverName(setup, neighbor), Style: otherStyle(i)}
+		s := chart.Series{Label: "from " + serverName(setup, neighbor), Style: otherStyle(i), Gaps: gaps}
 		if neighbor == server {
 			s.Label, s.Style = "own", chart.Style{Colour: chart.RGB(0x444444), Pattern: 2}
 		}

@@ -69,16 +69,16 @@ func (s *Study) OwnMetrics() []Metric {
 	seen := map[string]bool{}
 	for _, r := range s.Runs {
 		for _, name := range r.Columns.Measures {
-			if !seen[name] {
-				seen[name], metrics = true, append(metrics, ownMetric(name))
+			if !seen[name] && !isFault(name) {
+				seen[name], metrics = true, append(metrics, OwnMetric(name))
 			}
 		}
 	}
 	return metrics
 }
 
-// ownMetric goes by the words of a measure's name for its unit, and for which way is better.
-func ownMetric(name string) Metric {
+// OwnMetric goes by the words of a measure's name for its unit, and for which way is better.
+func OwnMetric(name string) Metric {
 	m := metric(name, titleOf(name), Real, Neither, func(r *round) figure { return r.Measure(name) })
 	if strings.Contains(name, task.Accuracy.Key) {
 		m.Unit = Percent
@@ -89,7 +89,10 @@ func ownMetric(name string) Metric {
 			m.Better, m.Title = ScoreMetric(runfolder.Test, score).Better, strings.Replace(m.Title, " "+score.Key, " "+score.Label, 1)
 		}
 	}
-	m.total = name == "epsilon"
+	m.Title = strings.NewReplacer(" std", ", spread", " worst tenth", ", worst tenth").Replace(m.Title)
+	if m.total = name == "epsilon"; m.total {
+		m.Title = "Privacy spent (ε)"
+	}
 	if m.total || slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains([]string{"loss", "std", "sd", "deviation", "spread"}, word)
 	}) {
@@ -108,7 +111,7 @@ type Measure struct {
 func (s *Study) Final(m Metric) Measure {
 	return Measure{m.Column, func(r *Run) float64 {
 		rows := s.measured(r)
-		if m.total || m.Better == Neither {
+		if m.total {
 			rows = rows[max(0, len(rows)-1):]
 		}
 		var sum float64

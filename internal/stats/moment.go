@@ -61,6 +61,21 @@ func (s *Study) measured(r *Run) []round {
 	return r.measured
 }
 
+// Until is the last round of a run that the study's moment covers, or 0 if the run did not get that far.
+func (s *Study) Until(r *Run) int {
+	rows := r.measured
+	if s.atEnd() {
+		rows = r.Rounds
+	}
+	if len(rows) == 0 {
+		return 0
+	}
+	return rows[len(rows)-1].Round
+}
+
+// Measured reports whether a run has figures at the study's moment.
+func (s *Study) Measured(r *Run) bool { return len(s.measured(r)) > 0 }
+
 func (r *Run) last() []round {
 	if r.Status != runfolder.StatusDone {
 		return nil

@@ -3,6 +3,7 @@ package stats
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -88,6 +89,20 @@ func (s *Study) Correction() string {
 	return "not corrected for multiple comparisons"
 }
 
+// verdictHint says how to get verdicts, where there is no baseline.
+func (s *Study) verdictHint() string {
+	switch {
+	case len(s.Groups) == 1:
+		return "Verdicts need a baseline and two seeds or more: run a sweep with sweep.baseline, or compare folders by sim report BASELINE DIR."
+	case !slices.ContainsFunc(s.Groups, (*Group).Compared):
+		return fmt.Sprintf("For differences and verdicts, name a baseline: sim report DIR --baseline %.60q, or sweep.baseline in the config.", s.Groups[0].Values[s.Method])
+	}
+	return ""
+}
+
+// scoreNote opens the note of a table of scores.
+func (s *Study) scoreNote() string { return strings.TrimSpace(s.Basis()+" "+s.Coverage()) + " " }
+
 func (s *Study) verdictNote(comparisons map[*Group]Comparison) string {
 	tests := 0
 	for _, c := range comparisons {
@@ -96,11 +111,8 @@ func (s *Study) verdictNote(comparisons map[*Group]Comparison) string {
 		}
 	}
 	switch {
-	case len(s.Groups) == 1:
-		return ""
 	case !slices.ContainsFunc(s.Groups, (*Group).Compared):
-		example := s.Groups[0].Values[s.Method]
-		return fmt.Sprintf("For differences and verdicts, name a baseline: sim report DIR --baseline %.60q, or sweep.baseline in the config. ", example)
+		return ""
 	case tests == 0:
 		return "Differences from the baseline are paired by seed, and verdicts need two seeds or more. "
 	case s.Corrected():

@@ -17,7 +17,7 @@ func (s *Study) measures() []Measure {
 		all = append(all, s.Final(ScoreMetric(validation, score)))
 	}
 	all = slices.Concat(all, []Measure{s.Final(ValidationLoss), s.Final(ConsensusError)}, s.costs(), s.Times(), s.toTarget())
-	for _, own := range s.OwnMetrics() {
+	for _, own := range append(s.OwnMetrics(), s.faultMetrics()...) {
 		m := s.Final(own)
 		if slices.Contains(runWords, m.Key) || slices.ContainsFunc(all, func(other Measure) bool { return other.Key == m.Key }) {
 			m.Key = "measure_" + m.Key
@@ -82,7 +82,7 @@ func (s *Study) Comparison() Table {
 			}})
 		}
 	}
-	t := Table{Name: "comparison", Title: "Results " + s.When(), Note: s.Basis() + " " + s.lostNote(measures...)}
+	t := Table{Name: "comparison", Title: "Results " + s.When(), Note: s.scoreNote() + s.lostNote(measures...)}
 	if len(measures) == 1 {
 		t.Title = s.titled(measures[0].Column).Title + " " + s.When()
 	}
@@ -130,7 +130,7 @@ func (s *Study) grid() Table {
 		label := s.ValueLabel(s.Method, method)
 		fields = append(fields, field[Facet]{Column{Key: label, Title: label, Unit: m.Unit}, func(f Facet) Cell { return s.methodCell(f, method, m, leaders) }})
 	}
-	t := tabulate(s, Table{Name: s.Score.Key + "-grid", Title: m.Title + " " + s.When(), Note: s.Basis() + " " + s.lostNote(m)}, facets, fields)
+	t := tabulate(s, Table{Name: s.Score.Key + "-grid", Title: m.Title + " " + s.When(), Note: s.scoreNote() + s.lostNote(m)}, facets, fields)
 	t.Labels, t.Bold = len(s.Axes)-1, s.boldNote("of each row")
 	return t
 }

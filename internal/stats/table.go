@@ -97,6 +97,7 @@ type Table struct {
 	Starts            []int  // the rows that start another setting
 	Deviations        bool   // whether the cells' Half is a standard deviation
 	Bold              string // what a bold cell means
+	Hint              string // advice for whoever runs the study, which has no place in a paper
 }
 
 // Caption is the note, for a format that shows bold cells.

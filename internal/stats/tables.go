@@ -99,7 +99,7 @@ func (s *Study) Tables() []Table {
 	chosen, tried := s.tuningTables()
 	tables := []Table{
 		s.results(s.Final(ScoreMetric(validation, s.Score)), s.Final(TestLoss)),
-		s.target(), s.ownMeasures(), s.grid(), s.differences(), chosen, tried,
+		s.target(), s.ownMeasures(), s.faults(), s.grid(), s.differences(), chosen, tried,
 		s.Means("scores", "Scores "+s.When(),
 			classNote+"Under gossip, scores cover the servers' own models, and the saved model is the mean of those."+s.positiveNote(),
 			s.Scores()...),
@@ -133,7 +133,11 @@ func (s *Study) ownMeasures() Table {
 	for _, m := range s.OwnMetrics() {
 		measures = append(measures, s.Final(m))
 	}
-	return s.Means("measures", "Measures "+s.When(), "", measures...)
+	var note string
+	if slices.ContainsFunc(measures, func(m Measure) bool { return strings.HasSuffix(m.Key, "_worst_tenth") }) {
+		note = "Local scores are on each honest server's held-out samples. Their spread is the standard deviation over the servers."
+	}
+	return s.Means("measures", "Measures "+s.When(), note, measures...)
 }
 
 func (s *Study) costs() []Measure {
@@ -166,7 +170,7 @@ func (s *Study) adjusted(comparisons map[*Group]Comparison) []field[*Group] {
 func (s *Study) results(more ...Measure) Table {
 	score := s.Final(s.Headline())
 	comparisons := s.Comparisons(score)
-	t := Table{Name: "results", Title: "Results " + s.When(), Note: s.Basis() + " " + s.verdictNote(comparisons) + s.lostNote(score)}
+	t := Table{Name: "results", Title: "Results " + s.When(), Note: s.scoreNote() + s.verdictNote(comparisons) + s.lostNote(score), Hint: s.verdictHint()}
 	if len(s.Groups) > 1 && score.Better == Lower {
 		t.Note = strings.TrimSpace(t.Note) + " A lower " + s.Score.Label + " is better."
 	}
@@ -311,7 +315,7 @@ func (s *Study) sites() Table {
 }
 
 // runWords are the columns of RunTable that are no measures.
-var runWords = []string{"seed", "status", "rounds_done", "params_sha256", "folder", "error"}
+var runWords = []string{"seed", "adversaries", "status", "rounds_done", "params_sha256", "folder", "error"}
 
 // RunTable has a row for each run, and the same columns whatever was measured.
 func (s *Study) RunTable() Table {
@@ -324,6 +328,9 @@ func (s *Study) RunTable() Table {
 			}
 			return r.tuning.value(r.tuning.chosen, key)
 		}))
+	}
+	if slices.ContainsFunc(s.Runs, func(r *Run) bool { return len(r.Setup.Adversaries) > 0 }) {
+		fields = append(fields, words("adversaries", "Adversaries", (*Run).Adversaries))
 	}
 	fields = append(fields, words("status", "Status", func(r *Run) string { return r.Status }))
 	finished := Measure{Column{Key: "rounds_done", Title: "Rounds", Unit: Count}, func(r *Run) float64 { return float64(len(r.Rounds)) }}

@@ -8,12 +8,12 @@ import (
 )
 
 // Text is the study for a terminal: the values chosen, the results, the cost of the target, the
-// algorithms' own measures, and the runs that went wrong.
+// algorithms' own measures, the network's faults, and the runs that went wrong.
 // It leaves Warnings to the caller.
 func (s *Study) Text() string {
 	var parts []string
 	chosen, _ := s.tuningTables()
-	for _, t := range []Table{chosen, s.results(s.Final(ScoreMetric(validation, s.Score))), s.target(), s.ownMeasures()} {
+	for _, t := range []Table{chosen, s.results(s.Final(ScoreMetric(validation, s.Score))), s.target(), s.ownMeasures(), s.faults()} {
 		if len(t.Rows) > 0 {
 			parts = append(parts, t.text())
 		}
@@ -60,7 +60,7 @@ func (t Table) text() string {
 	for line := range strings.Lines(table.String()) {
 		lines = append(lines, strings.TrimRight(line, " \n"))
 	}
-	for sentence := range strings.SplitAfterSeq(t.Note, ". ") {
+	for sentence := range strings.SplitAfterSeq(strings.TrimSpace(t.Note+" "+t.Hint), ". ") {
 		if sentence != "" {
 			lines = append(lines, "  "+strings.TrimSpace(sentence))
 		}

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/report"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
@@ -18,11 +21,12 @@ const restPerDrawing = 19
 
 // page is the last drawing of the report.
 type page struct {
-	mu        sync.Mutex
-	changes   int // the server's count when it was drawn
-	restUntil time.Time
-	drawing   drawing
-	err       error
+	mu          sync.Mutex
+	changes     int // the server's count when it was drawn
+	restUntil   time.Time
+	interrupted bool // whether it says so
+	drawing     drawing
+	err         error
 }
 
 type drawing struct {
@@ -33,13 +37,13 @@ type drawing struct {
 func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	reader := s.audience.arrive(r, time.Now())
-	dir, changes, closing := s.dir, s.changes, s.closing
+	dir, changes, live := s.dir, s.changes, s.live()
 	s.mu.Unlock()
 
 	w.Header().Set("Cache-Control", "no-cache")
 	if dir == "" {
 		tryAgain(w, "The run is starting.")
-	} else if drawn, err := s.page.draw(dir, changes, closing); err != nil {
+	} else if drawn, err := s.page.draw(dir, changes, live); err != nil {
 		tryAgain(w, err.Error())
 	} else {
 		w.Header().Set("ETag", drawn.tag)
@@ -47,7 +51,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	reader.leave(r, closing)
+	reader.leave(r, live.Ended)
 }
 
 func tryAgain(w http.ResponseWriter, why string) {
@@ -55,20 +59,61 @@ func tryAgain(w http.ResponseWriter, why string) {
 	http.Error(w, why, http.StatusServiceUnavailable)
 }
 
-// draw returns the page, drawn anew only if it has changed and its rest is over. The last drawing needs no rest.
-func (p *page) draw(dir string, changes int, isLast bool) (drawing, error) {
+// draw returns the page, drawn anew only if it has changed and its rest is over. News of the end needs no rest.
+func (p *page) draw(dir string, changes int, live report.Live) (drawing, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	began := time.Now()
-	if changes <= p.changes && p.err == nil || !isLast && began.Before(p.restUntil) {
+	began, isNews := time.Now(), live.Ended || live.Interrupted && !p.interrupted
+	if changes <= p.changes && p.err == nil || !isNews && began.Before(p.restUntil) {
 		return p.drawing, p.err
 	}
 	var html bytes.Buffer
 	study, err := stats.Load(dir)
 	if err == nil {
-		err = report.Page(&html, study, !isLast)
+		err = report.Page(&html, study, &live)
 	}
 	p.drawing, p.err, p.changes = drawing{html.Bytes(), fmt.Sprintf(`"%x"`, sha256.Sum256(html.Bytes()))}, err, changes
-	p.restUntil = time.Now().Add(restPerDrawing * time.Since(began))
+	p.restUntil, p.interrupted = time.Now().Add(restPerDrawing*time.Since(began)), live.Interrupted
 	return p.drawing, p.err
+}
+
+// pace is the work of this process, in runs.
+type pace struct {
+	began time.Time
+	done  float64
+}
+
+// live needs the server's lock. The time left supposes that a sweep's runs take alike.
+func (s *Server) live() report.Live {
+	left := 1.0
+	if s.sweep != nil {
+		left = float64(s.sweep.planned)
+		for _, runs := range s.sweep.ended {
+			left -= float64(runs)
+		}
+	} else if len(s.running) == 0 {
+		left = 0
+	}
+	for _, a := range s.running {
+		left -= float64(a.round) / float64(a.rounds)
+	}
+	live := report.Live{Ended: s.closing, Interrupted: s.interrupted, LostWorkers: slices.Clone(s.lost)}
+	if s.pace.done > 0 {
+		live.Left = time.Duration(min(float64(time.Since(s.pace.began))*left/s.pace.done, math.MaxInt64/2))
+	}
+	return live
+}
+
+// noteLost needs the server's lock.
+func (s *Server) noteLost(hosts []experiment.HostHealth) {
+	var lost []string
+	for _, host := range hosts {
+		if !host.Up {
+			lost = append(lost, host.Address)
+		}
+	}
+	if !slices.Equal(lost, s.lost) {
+		s.lost = lost
+		s.changes++
+	}
 }

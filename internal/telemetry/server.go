@@ -28,14 +28,16 @@ type Server struct {
 	release func()
 	page    page
 
-	mu       sync.Mutex
-	dir      string // whose page is served; "" until there is one to show
-	changes  int    // rises whenever the page would change
-	closing  bool
-	running  []*attempt // oldest first
-	sweep    *sweepTally
-	history  history
-	audience audience
+	mu                   sync.Mutex
+	dir                  string // whose page is served; "" until there is one to show
+	changes              int    // rises whenever the page would change
+	closing, interrupted bool
+	pace                 pace
+	lost                 []string   // workers
+	running              []*attempt // oldest first
+	sweep                *sweepTally
+	history              history
+	audience             audience
 }
 
 // afterInterrupt leaves time to exit within two seconds of Ctrl-C.
@@ -57,7 +59,10 @@ func Listen(ctx context.Context, where config.Metrics, log io.Writer) (*Server, 
 	}
 	s := &Server{log: log, audience: audience{}}
 	abandon, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(afterInterrupt, cancel) })
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(afterInterrupt, cancel)
+		s.update(func() { s.interrupted = !s.closing })
+	})
 	s.abandon, s.release = abandon, func() { stop(); cancel() }
 
 	routes := http.NewServeMux()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/report"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
@@ -181,7 +182,7 @@ func TestThePageIsDrawnOnlyWhenChangedAndRested(t *testing.T) {
 		isLast, drawn bool
 	}{{1, 0, false, false}, {2, time.Hour, false, false}, {2, 0, false, true}, {2, time.Hour, true, true}} {
 		p := page{changes: 1, restUntil: time.Now().Add(c.rest)}
-		if _, err := p.draw("missing", c.changes, c.isLast); (err != nil) != c.drawn {
+		if _, err := p.draw("missing", c.changes, report.Live{Ended: c.isLast}); (err != nil) != c.drawn {
 			t.Errorf("%+v: %v", c, err)
 		}
 	}

@@ -79,7 +79,10 @@ func (w *watched) observe(options experiment.RunOptions) experiment.RunOptions {
 	s := w.server
 	options.OnStart = both(func(int) { w.begin() }, options.OnStart)
 	options.OnRound = both(func(row runfolder.Round) {
-		s.update(func() { s.history.add(w.current.record(&row)) })
+		s.update(func() {
+			s.history.add(w.current.record(&row))
+			s.pace.done += 1 / float64(w.rounds)
+		})
 	}, options.OnRound)
 	options.OnTotals = both(func(totals experiment.Totals) {
 		s.mu.Lock()
@@ -90,6 +93,7 @@ func (w *watched) observe(options experiment.RunOptions) experiment.RunOptions {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		w.hosts = slices.Clone(hosts)
+		s.noteLost(hosts)
 	}, options.OnHealth)
 	return options
 }
@@ -111,6 +115,9 @@ func (w *watched) begin() {
 			rounds, w.serverCount = past.Rounds, past.Setup.Servers
 		}
 		began := time.Now()
+		if s.pace.began.IsZero() {
+			s.pace.began = began
+		}
 		if last := w.current; last != nil {
 			s.forget(last)
 			w.recoveries++

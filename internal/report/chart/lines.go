@@ -18,6 +18,24 @@ type Series struct {
 	Style  Style
 	Points []Point
 	Broken bool
+	Gaps   []float64 // values of x, ascending, across which no line is drawn
+}
+
+// pieces cuts the series at its gaps.
+func (s Series) pieces() []Series {
+	var pieces []Series
+	rest := s.Points
+	for _, gap := range append(slices.Clip(s.Gaps), math.Inf(1)) {
+		end := 0
+		for end < len(rest) && rest[end].X < gap {
+			end++
+		}
+		if end > 0 {
+			s.Points, rest = rest[:end], rest[end:]
+			pieces = append(pieces, s)
+		}
+	}
+	return pieces
 }
 
 // LinePanel is one of a figure's small multiples.
@@ -176,10 +194,14 @@ func (l Lines) drawPanel(c draw.Canvas, series []Series, y span) {
 		}
 		at := func(px, py float64) vg.Point { return vg.Point{X: toX(px), Y: toY(min(max(py, y.low), y.high))} }
 		for _, s := range series {
-			s.drawBand(c, at, uint8(max(18, 44-4*len(series))))
+			for _, piece := range s.pieces() {
+				piece.drawBand(c, at, uint8(max(18, 44-4*len(series))))
+			}
 		}
 		for i, s := range series {
-			s.drawLine(c, at, float64(i)/float64(len(series)))
+			for _, piece := range s.pieces() {
+				piece.drawLine(c, at, float64(i)/float64(len(series)))
+			}
 		}
 	}))
 	p.Draw(c)

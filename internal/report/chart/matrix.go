@@ -23,6 +23,7 @@ type Matrices struct {
 	XLabel, YLabel, Legend string
 	Ceiling                float64 // the darkest value; 0 takes each matrix's largest
 	Aspect                 float64 // a panel's height over its width
+	Bare                   bool    // leaves out the numbers and the scale
 }
 
 // vectorCells is the most cells drawn as shapes. A larger matrix is a picture, which is far smaller.
@@ -54,8 +55,8 @@ func (m Matrices) draw(c draw.Canvas, matrix Matrix) {
 	cell := func() vg.Point {
 		return vg.Point{X: area.Size().X / vg.Length(len(columnNames)), Y: area.Size().Y / vg.Length(len(rowNames))}
 	}
-	numbered := cell().X >= width(rounded(top), cellSize)+1 && cell().Y >= cellSize+1
-	if !numbered {
+	numbered := !m.Bare && cell().X >= width(rounded(top), cellSize)+1 && cell().Y >= cellSize+1
+	if !numbered && !m.Bare {
 		area.Max.X -= colourBarWidth
 		drawColourBar(c, area, blues, 0, top, m.Legend)
 	}

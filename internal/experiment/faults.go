@@ -1,0 +1,68 @@
+package experiment
+
+import (
+	"slices"
+
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/wire"
+)
+
+// faultMeasures names the columns of rounds.csv that tell who and what went missing.
+func (p *Plan) faultMeasures() (names []string) {
+	c, shape := p.Config, p.Config.Algorithm.Shape()
+	if shape.Pooled {
+		return nil
+	}
+	if c.Network.Drops() {
+		names = append(names, runfolder.MessagesLost, runfolder.MessagesLate)
+	}
+	if c.Network.Thins() {
+		names = append(names, runfolder.ServersAway)
+	}
+	if shape.Own && (c.Network.Thins() || len(adversaries(c)) > 0 || c.Eval.Servers > 0) {
+		names = append(names, runfolder.ServersScored)
+	}
+	return names
+}
+
+func (p *Plan) hasAbsences() bool { return slices.Contains(p.faultMeasures(), runfolder.ServersAway) }
+
+// addFaults must come before the round's measures replace the last round's, which hold the totals.
+func (r *run) addFaults(row *runfolder.Round, reports []*wire.Report, tested *outcome) {
+	names, before := r.faultMeasures(), r.progress.Measures
+	// A checkpoint of the first release has no totals to go on from.
+	if _, counted := before[runfolder.MessagesLost]; slices.Contains(names, runfolder.MessagesLost) && (counted || row.Round == 1) {
+		lost, late := float64(before[runfolder.MessagesLost]), float64(before[runfolder.MessagesLate])
+		for _, report := range reports {
+			lost, late = lost+float64(report.GetLost()), late+float64(report.GetLate())
+		}
+		setMeasure(&row.Measures, runfolder.MessagesLost, lost)
+		setMeasure(&row.Measures, runfolder.MessagesLate, late)
+	}
+	if slices.Contains(names, runfolder.ServersAway) {
+		r.addAbsences(row)
+	}
+	if slices.Contains(names, runfolder.ServersScored) && tested != nil {
+		scored := 0.0
+		for _, model := range tested.counted {
+			if test, _ := scoresOf(model); test.GetSamples() > 0 {
+				scored++
+			}
+		}
+		setMeasure(&row.Measures, runfolder.ServersScored, scored)
+	}
+}
+
+func (r *run) addAbsences(row *runfolder.Round) {
+	total := 0.0
+	for id := range r.servers() {
+		away := 0.0
+		if r.exp.Network.Away(id, row.Round) {
+			away = 1
+		}
+		if total += away; id < len(row.Servers) {
+			setMeasure(&row.Servers[id].Measures, runfolder.Away, away)
+		}
+	}
+	setMeasure(&row.Measures, runfolder.ServersAway, total)
+}
