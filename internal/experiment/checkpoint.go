@@ -76,7 +76,7 @@ func (p *Plan) CheckInputs(began runfolder.Setup) error {
 		return fmt.Errorf("data: has changed since this run began (its digest was %.12s and is %.12s); point data.path at the original, or start a new run",
 			began.DataDigest, p.Data.Digest)
 	}
-	if p.inputsDigest() != began.InputsDigest {
+	if p.inputs != began.InputsDigest {
 		return errors.New("the shards, the graph, the network or the first weights have changed since this run began; restore the files that partition.path, topology.path, model.path and model.weights name, or start a new run")
 	}
 	return nil

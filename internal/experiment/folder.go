@@ -41,7 +41,7 @@ func (p *Plan) measures() []string {
 func (p *Plan) setup() runfolder.Setup {
 	c, train, listed := p.Config, p.Data.Train, p.listedServers()
 	s := runfolder.Setup{
-		Task: c.Task(), Algorithm: c.Algorithm.Name, Model: c.Model.Name, DataDigest: p.Data.Digest, InputsDigest: p.inputsDigest(),
+		Task: c.Task(), Algorithm: c.Algorithm.Name, Model: c.Model.Name, DataDigest: p.Data.Digest, InputsDigest: p.inputs,
 		Servers: p.servers(), Parameters: p.Model.Trainable(), Classes: train.Classes(),
 		Adversaries: adversaries(c), UnusedSamples: p.UnusedSamples, Notes: p.Notes,
 		Colour: p.algorithm.Colour, FixedWeights: p.algorithm.FixedWeights,

@@ -51,7 +51,10 @@ type Plan struct {
 	// Notes tell the user what was decided or left out, a line each.
 	Notes []string
 
-	registry *Registry
+	registry   *Registry
+	sharesData bool
+	// inputs is the digest of the shards, the graph and the first weights.
+	inputs string
 	// held has the samples that eval.local took from each shard.
 	held [][]int32
 	// weights are the first ones, if a file gives them.
@@ -66,7 +69,7 @@ type Plan struct {
 // Prepare loads and checks all that c needs, and writes nothing. It lists every
 // problem that it can find, as a [config.Invalid] error.
 func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
-	p := &Plan{Config: c.Clone(), registry: env.Registry}
+	p := &Plan{Config: c.Clone(), registry: env.Registry, sharesData: env.Data != nil}
 	fileProblem := p.readONNX()
 	var dataProblem error
 	if p.Data, dataProblem = loadData(ctx, p.Config, env, p.takesIDs()); ctx.Err() != nil {
@@ -88,7 +91,7 @@ func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
 	if err := config.Invalid(p.planBudget()); err != nil {
 		return nil, err
 	}
-	p.Notes = p.notes()
+	p.Notes, p.inputs = p.notes(), p.inputsDigest()
 	return p, nil
 }
 
@@ -126,7 +129,7 @@ func (p *Plan) deal() error {
 	if err != nil {
 		return err
 	}
-	if shards, err = p.seatSites(shards); err != nil {
+	if shards, err = p.seatSites(slices.Clone(shards)); err != nil {
 		return err
 	}
 	if c.Partition.ShuffleServers {

@@ -57,14 +57,7 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 	}
 	return func(index int) cluster.Share {
 		shards, held := k.homed(k.Shards, homes, index), k.homed(k.Held, homes, index)
-		// The samples keep their order, which a drawn subset of a shard is sorted by.
-		own := slices.Sorted(slices.Values(slices.Concat(shards, held)))
-		for _, samples := range [][]int32{shards, held} {
-			for i, sample := range samples {
-				at, _ := slices.BinarySearch(own, sample)
-				samples[i] = int32(at)
-			}
-		}
+		own := renumber(shards, held)
 		sets := []*data.Set{k.Train.Subset(own), k.Test}
 		if k.Validation != nil {
 			sets = append(sets, k.Validation)

@@ -35,6 +35,9 @@ func Name(configFile string) string {
 
 // Run runs the rounds that are left, writes the report, and lets go of the folder.
 func (j *Job) Run(ctx context.Context, options experiment.RunOptions) (runfolder.Summary, error) {
+	if err := j.Plan.Shed(); err != nil {
+		return runfolder.Summary{}, errors.Join(err, j.Folder.Close())
+	}
 	summary, err := j.Plan.Run(ctx, j.Folder, options)
 	if summary.Status != "" {
 		err = errors.Join(err, writeReport(j.Folder.Dir(), summary.Status == runfolder.StatusInterrupted))
