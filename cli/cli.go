@@ -20,6 +20,7 @@ import (
 	"github.com/starling-fl/starling"
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/portable"
 )
 
 const (
@@ -69,7 +70,7 @@ type app struct {
 
 func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.rootCommand()
-	root.SetArgs(args)
+	root.SetArgs(expandHomes(args))
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	command, err := root.ExecuteContextC(ctx)
@@ -89,6 +90,18 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		a.logf("sim: %v", err)
 		return exitFailed
 	}
+}
+
+// expandHomes does for "~" what Windows's shells do not, and what none does in "--out=~/runs".
+func expandHomes(args []string) []string {
+	expanded := make([]string, len(args))
+	for i, arg := range args {
+		expanded[i] = portable.ExpandHome(arg)
+		if flag, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(flag, "-") {
+			expanded[i] = flag + "=" + portable.ExpandHome(value)
+		}
+	}
+	return expanded
 }
 
 func (a *app) listProblems(err error) {

@@ -2,11 +2,12 @@ package config
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/starling-fl/starling/internal/portable"
 )
 
 // checker gathers the problems of a tree.
@@ -92,12 +93,7 @@ func absolute(n *node) *node {
 	if !n.isScalar() || n.text == "" {
 		return n
 	}
-	path := n.text
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			path = filepath.Join(home, rest)
-		}
-	}
+	path := portable.ExpandHome(n.text)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(n.at.dir, path)
 	}

@@ -11,10 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/portable"
 	"github.com/starling-fl/starling/internal/report"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
@@ -68,7 +68,7 @@ func writeReport(dir string, quickly bool) error {
 
 // FolderError marks a folder that cannot be made or taken as the user's to fix, unless the disk is full.
 func FolderError(err error) error {
-	if errors.Is(err, syscall.ENOSPC) {
+	if portable.IsDiskFull(err) {
 		return err
 	}
 	return config.Invalid(err)

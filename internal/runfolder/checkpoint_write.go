@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/starling-fl/starling/internal/portable"
 )
 
 // A checkpoint file is a header, the records, a trailer and a footer.
@@ -195,7 +197,7 @@ func (f *Folder) removeCheckpointsAfter(last int) error {
 		}
 	}
 	for _, path := range stale {
-		if err := os.Remove(path); err != nil {
+		if err := portable.Remove(path); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/starling-fl/starling/internal/portable"
 )
 
 // Create makes a run folder and holds it until Close. dir must be absent or
@@ -68,13 +70,16 @@ func appear(dir, name string, fill func(dir string) error) (string, error) {
 		return "", err
 	}
 	for path, n := first, 2; ; path, n = fmt.Sprintf("%s-%d", first, n), n+1 {
-		err := os.Rename(staging, path)
-		if err == nil {
-			syncDir(parent)
-			return path, nil
-		}
+		// Looking first spares Windows two seconds of retries for each name that is taken.
 		if _, absent := os.Lstat(path); absent != nil {
-			return "", fmt.Errorf("cannot make the folder %s: %w", path, errors.Unwrap(err))
+			err := portable.Rename(staging, path)
+			if err == nil {
+				syncDir(parent)
+				return path, nil
+			}
+			if _, absent := os.Lstat(path); absent != nil {
+				return "", fmt.Errorf("cannot make the folder %s: %w", path, errors.Unwrap(err))
+			}
 		}
 		if dir != "" {
 			return "", errNotEmpty(dir)

@@ -11,6 +11,8 @@ import (
 	"runtime"
 
 	"github.com/gofrs/flock"
+
+	"github.com/starling-fl/starling/internal/portable"
 )
 
 // The names of a run folder's files.
@@ -103,7 +105,7 @@ func (p *partialFile) commit() error {
 		err = p.file.Close() // Windows cannot rename an open file
 	}
 	if err == nil {
-		err = os.Rename(p.file.Name(), p.path)
+		err = portable.Rename(p.file.Name(), p.path)
 	}
 	if err != nil {
 		p.discard()
@@ -131,9 +133,4 @@ func syncDir(path string) {
 	}
 }
 
-func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func removeIfThere(path string) error { return portable.Remove(path) }

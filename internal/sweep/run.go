@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/job"
+	"github.com/starling-fl/starling/internal/portable"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/telemetry"
 )
@@ -30,7 +30,7 @@ type Options struct {
 func (s *Sweep) Run(ctx context.Context, options Options) error {
 	s.changed = true
 	for _, stale := range []string{runfolder.ReportFile, runfolder.SweepTableFile} {
-		if err := os.Remove(filepath.Join(s.Dir, stale)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err := portable.Remove(filepath.Join(s.Dir, stale)); err != nil {
 			return err
 		}
 	}
