@@ -2,7 +2,7 @@
 //
 // A file enters under its name only after its checksum has matched, by a
 // rename, and is checked again at each use. Writers hold a lock, so runs may
-// start together, and one that is killed loses only the file in hand.
+// start together, and the next run resumes the download of one that was killed.
 package cache
 
 import (
@@ -17,13 +17,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/gofrs/flock"
 
 	"github.com/starling-fl/starling/internal/input"
+	"github.com/starling-fl/starling/internal/portable"
 )
 
-// lockPatience bounds the wait for another process's download.
-const lockPatience = time.Hour
+// lockPatience bounds the wait for another process whose download stands still.
+const lockPatience = 30 * time.Minute
 
 // Set is a published set of files.
 type Set struct {
@@ -55,7 +57,7 @@ func (e inputError) Unwrap() error        { return e.error }
 // Dir is the set's folder in the cache, which may not exist yet.
 func (s *Set) Dir() (string, error) {
 	if root := os.Getenv("STARLING_CACHE"); root != "" {
-		return filepath.Abs(filepath.Join(root, s.Name))
+		return filepath.Abs(filepath.Join(portable.ExpandHome(root), s.Name))
 	}
 	root, err := os.UserCacheDir()
 	if err != nil {
@@ -128,6 +130,11 @@ func (s *Set) fill(ctx context.Context, progress io.Writer, add func(*writer) er
 		if w := (&writer{s, dir, s.Missing(ctx, dir), progress}); len(w.missing) > 0 {
 			err = add(w)
 		}
+		if err == nil {
+			for _, leftover := range downloadsIn(dir) {
+				_ = portable.Remove(leftover)
+			}
+		}
 	}
 	if ctx.Err() != nil {
 		return "", ctx.Err()
@@ -145,14 +152,43 @@ func acquire(ctx context.Context, dir string, progress io.Writer) (*flock.Flock,
 		return nil, fmt.Errorf("cannot write to the cache: %w; STARLING_CACHE names another folder", err)
 	}
 	if !locked {
-		fmt.Fprintf(progress, "Waiting for another run that is filling %s\n", dir)
-		ctx, cancel := context.WithTimeout(ctx, lockPatience)
-		defer cancel()
-		if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+		if err := await(ctx, lock, dir, progress); err != nil {
 			return nil, fmt.Errorf("waiting for the run that holds %s: %w", lock.Path(), err)
 		}
 	}
 	return lock, nil
+}
+
+// await takes the lock once another process is done, and shows how that is getting on.
+func await(ctx context.Context, lock *flock.Flock, dir string, progress io.Writer) error {
+	fmt.Fprintf(progress, "Waiting for another run that is filling %s\n", dir)
+	size, changed := int64(-1), time.Now()
+	for time.Since(changed) < lockPatience {
+		turn, cancel := context.WithTimeout(ctx, newsInterval)
+		_, err := lock.TryLockContext(turn, 50*time.Millisecond)
+		if cancel(); !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			return err
+		}
+		news := ""
+		if now := folderSize(dir); now != size {
+			size, changed = now, time.Now()
+		} else {
+			news = fmt.Sprintf(", unchanged for %v", time.Since(changed).Round(time.Second))
+		}
+		fmt.Fprintf(progress, "  %s so far%s\n", humanize.Bytes(uint64(size)), news)
+	}
+	return fmt.Errorf("it has added nothing for %v; stop it, and try again", lockPatience)
+}
+
+func folderSize(dir string) (size int64) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		// Not entry.Info, which on Windows is stale for a file that is being written.
+		if info, err := os.Stat(filepath.Join(dir, entry.Name())); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
 }
 
 // store puts a file in place, if r is that file.
@@ -166,7 +202,7 @@ func (w *writer) store(f File, r io.Reader) error {
 	if err := errors.Join(f.copy(partial, r), partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(partial.Name(), filepath.Join(w.dir, f.Name)); err != nil {
+	if err := portable.Rename(partial.Name(), filepath.Join(w.dir, f.Name)); err != nil {
 		return err
 	}
 	w.missing = slices.DeleteFunc(slices.Clone(w.missing), func(other File) bool { return other == f })

@@ -23,7 +23,10 @@ import (
 	"go.uber.org/goleak"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	firstWait, newsInterval = time.Millisecond, 20*time.Millisecond
+	goleak.VerifyTestMain(m)
+}
 
 var contents = map[string]string{"a-ubyte": strings.Repeat("first ", 1000), "b-ubyte": "second"}
 
@@ -82,7 +85,7 @@ func wantNothing(t *testing.T, dir string, err error, parts ...string) {
 			t.Errorf("got %v, want %q", err, part)
 		}
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) != 1 || entries[0].Name() != ".lock" {
+	if entries, _ := os.ReadDir(dir); len(entries) != 1+len(downloadsIn(dir)) {
 		t.Errorf("the cache holds %v", entries)
 	}
 }
@@ -113,7 +116,7 @@ func TestFetchFollowsRedirectsAndRepairsDamage(t *testing.T) {
 	}
 }
 
-func TestFailedFetchLeavesNothingAndSaysWhatToDo(t *testing.T) {
+func TestFailedFetchStoresNothingAndSaysWhatToDo(t *testing.T) {
 	defer func(limit time.Duration) { silenceLimit = limit }(silenceLimit)
 	half := func(w http.ResponseWriter) {
 		body := gzipped(contents["a-ubyte"])
@@ -126,14 +129,14 @@ func TestFailedFetchLeavesNothingAndSaysWhatToDo(t *testing.T) {
 	}{
 		{"no answer", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }},
 		{"no answer", func(w http.ResponseWriter, r *http.Request) { half(w); <-r.Context().Done() }},
-		{"truncated", func(w http.ResponseWriter, _ *http.Request) { half(w); panic(http.ErrAbortHandler) }},
+		{"connection broke", func(w http.ResponseWriter, _ *http.Request) { half(w); panic(http.ErrAbortHandler) }},
 		{"404", http.NotFound},
 		{"redirects", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.URL.Path, http.StatusFound) }},
 		{"wrong checksum", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(gzipped(strings.Repeat("other ", 1000))) }},
 		{"longer than", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(gzipped(strings.Repeat("0", 1<<20))) }},
 	} {
 		if silenceLimit = time.Minute; c.want == "no answer" {
-			silenceLimit = 100 * time.Millisecond
+			silenceLimit = 30 * time.Millisecond
 		}
 		s, dir := newSet(t)
 		_, err := s.Fetch(t.Context(), serve(t, c.handler), nil)
@@ -162,11 +165,7 @@ func TestTwoFetchesDownloadOnce(t *testing.T) {
 		served.Add(1)
 		honest(w, r)
 	})
-	progress := writerFunc(func(line []byte) {
-		if bytes.HasPrefix(line, []byte("Waiting")) {
-			close(waiting)
-		}
-	})
+	progress := onNews("Waiting", func() { close(waiting) })
 	var runs sync.WaitGroup
 	for range 2 {
 		runs.Go(func() {

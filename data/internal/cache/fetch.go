@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
-	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -16,10 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/starling-fl/starling/internal/input"
+	"github.com/starling-fl/starling/internal/portable"
 )
-
-// silenceLimit is how long a server may send nothing. Tests shorten it.
-var silenceLimit = 20 * time.Second
 
 // Fetch fills the cache and returns the set's folder. It first takes what the
 // user has put there by hand. A mirror, if given, is the only address tried.
@@ -40,8 +39,8 @@ func (s *Set) Fetch(ctx context.Context, mirror string, progress io.Writer) (str
 		}
 		for _, address := range addresses {
 			err := w.download(ctx, address)
-			if err == nil {
-				return nil
+			if err == nil || portable.IsDiskFull(err) {
+				return err
 			}
 			failures = append(failures, err.Error())
 		}
@@ -80,49 +79,61 @@ func (w *writer) download(ctx context.Context, address string) error {
 	return nil
 }
 
-// get passes store what the address serves, unpacked.
-func (w *writer) get(ctx context.Context, source *url.URL, store func(io.Reader) error) (err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	silence := time.AfterFunc(silenceLimit, func() { cancel(fmt.Errorf("no answer for %v", silenceLimit)) })
-	defer silence.Stop()
+// downloadPrefix starts the names of downloads in progress.
+const downloadPrefix = ".download-"
+
+// get passes store what the address serves, unpacked. A download that fails is
+// kept, for the next run to resume.
+func (w *writer) get(ctx context.Context, source *url.URL, store func(io.Reader) error) error {
+	// Named for the address, since mirrors compress the same file differently.
+	path := filepath.Join(w.dir, fmt.Sprintf("%s%08x", downloadPrefix, crc32.ChecksumIEEE([]byte(source.Redacted()))))
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	t, keep := &transfer{source: source, file: file, progress: w.progress}, true
 	defer func() {
-		if err != nil && ctx.Err() != nil {
-			err = context.Cause(ctx)
+		if _ = file.Close(); !keep || t.size == 0 {
+			_ = portable.Remove(path)
 		}
 	}()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source.String(), nil)
-	if err != nil {
+	if t.size, err = file.Seek(0, io.SeekEnd); err != nil {
 		return err
 	}
-	request.Close = true // leaves no idle connection behind
 	fmt.Fprintf(w.progress, "Fetching %s\n", source.Redacted())
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return errors.Unwrap(err) // the *url.Error around it repeats the address
+	for again := true; ; again = false {
+		if err := t.run(ctx); err != nil {
+			keep = t.size <= maxArchiveBytes
+			return err
+		}
+		contents, err := t.contents(ctx)
+		if err == nil {
+			err = store(contents)
+		}
+		wrong := errors.Is(err, ErrInput) && ctx.Err() == nil
+		if keep = err != nil && !wrong; !wrong || !t.resumed || !again {
+			return err
+		}
+		// The file may have changed on the server between the pieces.
+		if err := t.restart(); err != nil {
+			return err
+		}
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the server answered %s", response.Status)
-	}
-	meter, finish := newMeter(w.progress, response.ContentLength)
-	defer finish()
-	body, _, err := input.Unpack(io.TeeReader(io.LimitReader(response.Body, maxArchiveBytes), writerFunc(func(p []byte) {
-		silence.Reset(silenceLimit)
-		meter(len(p))
-	})))
-	if err != nil {
-		return err
-	}
-	return store(body)
 }
 
-type writerFunc func([]byte)
-
-func (f writerFunc) Write(p []byte) (int, error) {
-	f(p)
-	return len(p), nil
+// downloadsIn lists the downloads that failed runs have left.
+func downloadsIn(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), downloadPrefix) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
 }
+
+// newsInterval is the time between lines of progress. Tests shorten it.
+var newsInterval = 3 * time.Second
 
 // newMeter shows a download's progress: a bar on a terminal, and elsewhere a
 // line now and then. The total is -1 if unknown.
@@ -132,14 +143,13 @@ func newMeter(w io.Writer, total int64) (add func(bytes int), finish func()) {
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 		return func(bytes int) { _ = bar.Add(bytes) }, func() { _ = bar.Clear() }
 	}
-	const interval = 5 * time.Second
 	of := ""
 	if total > 0 {
 		of = " of " + humanize.Bytes(uint64(total))
 	}
 	done, shown := 0, time.Now()
 	return func(bytes int) {
-		if done += bytes; time.Since(shown) > interval {
+		if done += bytes; time.Since(shown) > newsInterval {
 			fmt.Fprintf(w, "  %s%s\n", humanize.Bytes(uint64(done)), of)
 			shown = time.Now()
 		}
