@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 )
 
@@ -137,15 +136,8 @@ func (c *checker) suggestKey(e entry, known []field, section string) string {
 	for _, f := range known {
 		siblings = append(siblings, f.key)
 	}
-	if Nearest(word, siblings) == "" && !strings.Contains(section, "options") {
-		for key, f := range allKeys() {
-			if f.key == word {
-				return fmt.Sprintf("did you mean %q?", key)
-			}
-		}
-		if slices.ContainsFunc(c.methods.keys(), func(k methodKey) bool { return k.key == word }) {
-			return fmt.Sprintf("did you mean %q?", join("algorithm", word))
-		}
+	if strings.Contains(section, "options") {
+		return suggest(word, siblings)
 	}
-	return suggest(word, siblings)
+	return c.suggestNear(word, siblings, section)
 }

@@ -1,8 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -104,6 +107,37 @@ func suggest(word string, known []string) string {
 		return "there are none here"
 	}
 	return "choose from " + strings.Join(known, ", ")
+}
+
+// suggestNear ends a message about an unknown key. It offers the section's own
+// keys first, then those of the sections inside it. The same word elsewhere may
+// mean another thing, as network.loss does, so that is only mentioned.
+func (c *checker) suggestNear(word string, siblings []string, section string) string {
+	inner := map[string]string{}
+	var elsewhere []string
+	add := func(key, last string) {
+		switch within := section == "" || strings.HasPrefix(key, section+"."); {
+		case within && inner[last] == "":
+			inner[last] = key
+		case !within && last == word && !slices.Contains(elsewhere, key):
+			elsewhere = append(elsewhere, key)
+		}
+	}
+	for key, f := range allKeys() {
+		add(key, f.key)
+	}
+	for _, k := range c.methods.keys() {
+		add(join("algorithm", k.key), k.key)
+	}
+	near := cmp.Or(Nearest(word, siblings), inner[word], inner[Nearest(word, slices.Sorted(maps.Keys(inner)))])
+	hint := suggest(word, siblings)
+	if near != "" {
+		hint = fmt.Sprintf("did you mean %q?", near)
+	}
+	if len(elsewhere) > 0 {
+		hint += " (another section has " + strings.Join(elsewhere, ", ") + ")"
+	}
+	return hint
 }
 
 // clip keeps a runaway value from flooding a message.
