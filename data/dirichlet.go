@@ -13,13 +13,21 @@ import (
 // symmetric Dirichlet distribution. A small alpha gives each class to few
 // servers, and a large one approaches [IID]. There is one draw: a server that
 // it leaves empty takes a sample from one of the largest shards.
-func Dirichlet(alpha float64) Partition {
+func Dirichlet(alpha float64) Partition { return DirichletAtLeast(alpha, 1) }
+
+// DirichletAtLeast is [Dirichlet], but a server takes samples from the largest
+// shards until it has minSamples.
+func DirichletAtLeast(alpha float64, minSamples int) Partition {
 	return func(train *Set, servers int, rng *rand.Rand) ([][]int32, error) {
 		if !(alpha >= 1e-9 && alpha <= 1e9) {
 			return nil, fmt.Errorf("partition.alpha: must be from 1e-9 to 1e9, not %v", alpha)
 		}
 		if err := checkServers(train, servers); err != nil {
 			return nil, err
+		}
+		if most := train.Len() / servers; minSamples < 1 || minSamples > most {
+			return nil, fmt.Errorf("partition.min_samples: must be from 1 to %d for %d servers and %d training samples, not %d",
+				most, servers, train.Len(), minSamples)
 		}
 		shards, weights := make([][]int32, servers), make([]float64, servers)
 		for _, pool := range shuffledClasses(train, rng) {
@@ -32,7 +40,7 @@ func Dirichlet(alpha float64) Partition {
 				shards[server], start = append(shards[server], pool[start:end]...), end
 			}
 		}
-		fillEmpty(shards, rng)
+		topUp(shards, minSamples, rng)
 		return shards, nil
 	}
 }
@@ -74,24 +82,23 @@ func logGamma(alpha float64, rng *rand.Rand) float64 {
 	}
 }
 
-// fillEmpty gives each empty shard a random sample of whichever is then the
-// largest. There are at least as many samples as shards.
-func fillEmpty(shards [][]int32, rng *rand.Rand) {
+// topUp gives each shard that has fewer than least samples random ones of
+// whichever is then the largest. There are enough for all.
+func topUp(shards [][]int32, least int, rng *rand.Rand) {
 	bySize := sequence(len(shards))
 	slices.SortStableFunc(bySize, func(a, b int32) int { return len(shards[b]) - len(shards[a]) })
 	donor, level := 0, len(shards[bySize[0]])
 	for server := range shards {
-		if len(shards[server]) > 0 {
-			continue
+		for len(shards[server]) < least {
+			// The largest shards give one each in turn, and so sink level by level.
+			if len(shards[bySize[donor]]) < level {
+				donor, level = 0, level-1
+			}
+			from := shards[bySize[donor]]
+			pick, last := rng.IntN(len(from)), len(from)-1
+			shards[server], from[pick] = append(shards[server], from[pick]), from[last]
+			shards[bySize[donor]] = from[:last]
+			donor++
 		}
-		// The largest shards give one each in turn, and so sink level by level.
-		if len(shards[bySize[donor]]) < level {
-			donor, level = 0, level-1
-		}
-		from := shards[bySize[donor]]
-		pick, last := rng.IntN(len(from)), len(from)-1
-		shards[server], from[pick] = []int32{from[pick]}, from[last]
-		shards[bySize[donor]] = from[:last]
-		donor++
 	}
 }

@@ -65,7 +65,7 @@ func Names() []string {
 	for _, set := range catalog {
 		names = append(names, set.Name)
 	}
-	return append(names, "idx", "csv", "npz", "images", "text", "leaf")
+	return append(names, "idx", "csv", "parquet", "xlsx", "libsvm", "npz", "images", "text", "leaf")
 }
 
 // Load reads a source, fetching it first if it is a published set that the
@@ -128,8 +128,6 @@ func (src Source) check() error {
 		require(split.Share == 0 || split.Path == "", "%s: give a file or a share, not both", key)
 	}
 	if len(src.TestSites) > 0 {
-		ownSites := src.Name == "npz" || src.Name == "text" || src.Name == "leaf"
-		require(src.Read == nil && (ownSites || src.Name == "csv" && src.Site != ""), "data.test_sites: needs data.site, the CSV column that names each row's owner")
 		require(src.Test == Split{}, "data.test_sites: the held-out sites are the test set, so leave data.test out")
 	}
 	if src.Shape != (Shape{}) {
@@ -149,14 +147,14 @@ func read(ctx context.Context, src Source) (*parts, error) {
 		return readCustom(ctx, src)
 	}
 	switch src.Name {
-	case "csv":
-		return readCSV(ctx, src)
+	case "csv", "parquet", "xlsx", "libsvm":
+		return readTable(ctx, src)
 	case "text":
 		return readText(ctx, src)
 	case "leaf":
 		return readLEAF(ctx, src)
 	}
-	readPath := map[string]reader{miniName: readMini, "idx": readIDXFolder, "npz": src.readNPZ, "images": readImageFolder}[src.Name]
+	readPath := map[string]reader{miniName: readMini, "idx": readIDXFolder, "npz": src.readNPZ, "images": src.readImages}[src.Name]
 	if set := findPublished(src.Name); set != nil {
 		readPath = set.readFolder
 		if src.Path == "" {

@@ -52,7 +52,7 @@ func Shards(perServer int) Partition {
 func BySite() Partition {
 	return func(train *Set, _ int, _ *rand.Rand) ([][]int32, error) {
 		if train.sites == nil {
-			return nil, errors.New("partition.name: site needs data.site, the CSV column that names each row's owner")
+			return nil, errors.New("partition.name: site needs data that has sites: set data.site to the column that names each row's owner, or for images to folder")
 		}
 		shards := group(train.sites, len(train.siteNames))
 		return slices.DeleteFunc(shards, func(shard []int32) bool { return len(shard) == 0 }), nil

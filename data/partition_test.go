@@ -152,6 +152,25 @@ func TestDirichletHasItsVariance(t *testing.T) {
 	wantError(t, err, "partition.alpha")
 }
 
+func TestDirichletTopsUpFromTheLargest(t *testing.T) {
+	s := balanced(4, 50)
+	for seed := range 20 {
+		drawn := sizes(deal(t, data.Dirichlet(0.05), s, 20, seed))
+		for _, least := range []int{3, 10} {
+			got, total := sizes(deal(t, data.DirichletAtLeast(0.05, least), s, 20, seed)), 0
+			for server, size := range got {
+				// A shard grows only to the floor, and shrinks only as one of the largest.
+				if total += size; size < least || size > max(drawn[server], least) || size < drawn[server] && size < slices.Max(got)-1 {
+					t.Fatalf("seed %d: %v became %v under a floor of %d", seed, drawn, got, least)
+				}
+			}
+			wantEqual(t, []int{total}, []int{200})
+		}
+	}
+	_, err := data.DirichletAtLeast(0.05, 11)(s, 20, stream(1))
+	wantError(t, err, "partition.min_samples", "from 1 to 10")
+}
+
 func TestBySiteNeedsSites(t *testing.T) {
 	_, err := data.BySite()(balanced(2, 2), 2, nil)
 	wantError(t, err, "data.site")
@@ -164,18 +183,27 @@ func TestFromFile(t *testing.T) {
 	if got := fmt.Sprint(must(read("\ufeff[[4, 0],\r\n [3.0]]"))); got != "[[4 0] [3]]" {
 		t.Errorf("got %s", got)
 	}
+	for _, text := range []string{`{"10": [5], "2": [3], "1": [4, 0]}`, ` {"client_2": [3], "Client_10": [5], "client_1": [4, 0]}`, `{"west": [5], "east": [4, 0], "north": [3]}`} {
+		if got := fmt.Sprint(must(read(text))); got != "[[4 0] [3] [5]]" {
+			t.Errorf("%s gave %s", text, got)
+		}
+	}
 	for text, want := range map[string]string{
-		"[[0], [6]]":     "server 1 has sample 6",
-		"[[-1]]":         "sample -1",
-		"[[0, 1], [1]]":  "servers 0 and 1",
-		"[[2, 2]]":       "twice",
-		"[[0], []]":      "server 1 has no samples",
-		"[]":             "no shards",
-		"[[1.5]]":        "whole number",
-		"[[1, null]]":    "entry 1 of server 0",
-		"[[4294967296]]": "whole number",
-		"[[0],\n[1":      "line 2",
-		`{"0": [1]}`:     "JSON object",
+		"[[0], [6]]":                  "server 1 has sample 6",
+		"[[-1]]":                      "sample -1",
+		"[[0, 1], [1]]":               "servers 0 and 1",
+		"[[2, 2]]":                    "twice",
+		"[[0], []]":                   "server 1 has no samples",
+		"[]":                          "no shards",
+		"[[1.5]]":                     "whole number",
+		"[[1, null]]":                 "entry 1 of server 0",
+		"[[4294967296]]":              "whole number",
+		"[[0],\n[1":                   "line 2",
+		`{"0": {"train": [1]}}`:       "JSON object",
+		`{"0": [1], "0": [2]}`:        `"0" twice`,
+		`{"train": [1], "test": [2]}`: "names a split",
+		`{"0": 1, "1": 0}`:            "JSON number",
+		`{}`:                          "no shards",
 	} {
 		_, err := read(text)
 		wantError(t, err, "partition.path", "shards.json", want)

@@ -27,7 +27,9 @@ type Source struct {
 
 	// Label names the CSV column to predict. Default: the one called "label".
 	Label string
-	// Site names the CSV column that gives each row's owner.
+	// Site names the table's column that gives each row's owner. It may also be
+	// "sheet" for a workbook, or "folder" for images. In a folder of tables,
+	// the default is each file's name.
 	Site string
 	// Impute is "median" to fill a CSV's gaps. Otherwise a gap is an error.
 	Impute string
@@ -36,11 +38,21 @@ type Source struct {
 	// Categorical names CSV columns to read as categories, exactly as they
 	// are spelled, even if they look like numbers or identifiers.
 	Categorical []string
+	// Missing lists the cells that stand for a gap, as "-9", or for one column as "dose=0".
+	Missing []string
+	// TrimLabels has characters to take off the end of each label.
+	TrimLabels string
+	// NoHeader says that a table's first row is data. Its columns are then "1", "2", "3", ….
+	NoHeader bool
+	// Sheet chooses among a workbook's sheets.
+	Sheet string
 	// TestSites names the sites whose rows, all of them, are the test set.
 	TestSites []string
 
 	// Shape, if set, reads each row of a CSV or of a flat array as an image.
 	Shape Shape
+	// Resize, if set, has the Height and Width that a folder's images are brought to.
+	Resize Shape
 	// Test defaults to the data's own test split, or else a share of 0.2.
 	Test Split
 	// Validation defaults to none.
@@ -85,4 +97,6 @@ type Input struct {
 	// The model takes (value - Mean) * Factor.
 	Mean   float32 `json:"mean"`
 	Factor float32 `json:"factor"`
+	// Fill is the value where the cell is a gap, or nil if gaps are not imputed.
+	Fill *float32 `json:"fill,omitempty"`
 }

@@ -95,6 +95,9 @@ func (p *parts) moveTo(role int, held []bool) {
 
 func (p *parts) holdOutSites(names []string) error {
 	train := p.sets[training]
+	if train.sites == nil {
+		return errors.New("data.test_sites: needs data that has sites: set data.site to the column that names each row's owner, or for images to folder")
+	}
 	samples := group(train.sites, len(train.siteNames))
 	held := make([]bool, train.Len())
 	var problems []error

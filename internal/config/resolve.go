@@ -37,6 +37,9 @@ func (c *Config) resolve() []error {
 	if n := len(c.Data.Shape); n == 1 || n > 3 {
 		found.add("data.shape", "expected [height, width] or [height, width, channels], got %d numbers", n)
 	}
+	if n := len(c.Data.Resize); n > 2 {
+		found.add("data.resize", "expected [height, width], got %d numbers; the images decide the channels", n)
+	}
 	if c.IsSet("train.local_steps") && c.IsSet("train.local_epochs") {
 		found.add("train.local_steps", "takes the place of train.local_epochs; keep one, and set the other to null")
 	}
@@ -97,7 +100,7 @@ func (c *Config) checkIgnored(found *conflicts) {
 }
 
 func (c *Config) deriveDefaults(found *conflicts) {
-	if c.Data.Name == "csv" && !c.IsSet("model.name") {
+	if c.Data.isTable() && !c.IsSet("model.name") {
 		c.Model.Name = "mlp"
 	}
 	if c.Model.Path != "" && !c.IsSet("model.name") {

@@ -109,7 +109,9 @@ func addPartitions(r *Registry) {
 	r.AddPartition("iid", fixed(data.IID()))
 	r.AddPartition("site", fixed(data.BySite()))
 	r.AddPartition("file", configured(func(c *config.Config) data.Partition { return data.FromFile(c.Partition.Path) }))
-	r.AddPartition("dirichlet", configured(func(c *config.Config) data.Partition { return data.Dirichlet(c.Partition.Alpha) }))
+	r.AddPartition("dirichlet", configured(func(c *config.Config) data.Partition {
+		return data.DirichletAtLeast(c.Partition.Alpha, c.Partition.MinSamples)
+	}))
 	r.AddPartition("shards", configured(func(c *config.Config) data.Partition { return data.Shards(c.Partition.ShardsPerServer) }))
 	r.AddPartition("class-skew", configured(func(c *config.Config) data.Partition {
 		p := c.Partition

@@ -68,7 +68,11 @@ func dataSource(d config.Data) data.Source {
 		Name: d.Name, Path: d.Path, Mirror: d.Mirror, Label: d.Label, Site: d.Site, Impute: d.Impute,
 		Task: d.Task, Length: d.Length,
 		Drop: d.Drop, Categorical: d.Categorical, TestSites: d.TestSites,
+		Missing: d.Missing, TrimLabels: d.TrimLabels, NoHeader: !d.Header, Sheet: d.Sheet,
 		Test: data.Split(d.Test), Validation: data.Split(d.Validation), Normalize: d.Normalize,
+	}
+	if len(d.Resize) > 0 {
+		source.Resize = data.Shape{Height: d.Resize[0], Width: d.Resize[len(d.Resize)-1]}
 	}
 	if len(d.Shape) >= 2 {
 		source.Shape = data.Shape{Height: d.Shape[0], Width: d.Shape[1], Channels: 1}

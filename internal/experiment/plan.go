@@ -139,6 +139,7 @@ func (p *Plan) deal() error {
 	for _, shard := range shards {
 		p.UnusedSamples -= len(shard)
 	}
+	p.noteLoneSamples()
 	return errors.Join(p.settleServers(len(shards), "partition "+c.Partition.Name), p.holdOut())
 }
 

@@ -119,6 +119,15 @@ func Hidden(name string) bool {
 	return strings.HasPrefix(name, ".")
 }
 
+// IsFolder follows links, and spares a folder's many files a system call each.
+func IsFolder(dir string, entry fs.DirEntry) bool {
+	if entry.Type().IsRegular() {
+		return false
+	}
+	info, err := os.Stat(filepath.Join(dir, entry.Name()))
+	return err == nil && info.IsDir()
+}
+
 // Until returns a reader that fails once ctx is done.
 func Until(ctx context.Context, r io.Reader) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {

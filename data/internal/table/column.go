@@ -26,6 +26,7 @@ type role int
 const (
 	featureRole role = iota
 	labelRole
+	targetRole // a label that is a number to predict
 	siteRole
 )
 
@@ -41,25 +42,42 @@ type column struct {
 	name     string
 	role     role
 	declared bool // listed in data.categorical, so taken exactly as spelled
-	kind     kind // settled by the first file
-	field    int  // its place in the current file
+	kind     kind // settled by the training split
+	field    int  // its place in the current sheet
+	trim     string
+	gapCodes []*gapCode
 	tally
+	marks
 
 	codes     map[string]int32 // by spelling, and by the key that spellings share
 	values    []string         // the first spelling of each code
 	respelled [2]string        // two spellings that were merged
 }
 
-// tally is what a column held in the current file.
+// tally is what a column held in the current split.
 type tally struct {
-	numbers, texts                      int
-	number, text, dressed, point, comma cell // the first of each
-	certainMark                         bool // some mark cannot be a thousands separator
+	numbers, texts        int
+	number, text, dressed cell // the first of each
+}
+
+// marks are the decimal marks of the current sheet. Sites may differ in theirs.
+type marks struct {
+	point, comma cell // the first of each
+	certainMark  bool // some mark cannot be a thousands separator
+}
+
+type origin struct {
+	sheet *sheet
+	line  int
+}
+
+func (o origin) errorf(format string, args ...any) error {
+	return in(o.sheet.name, o.sheet.errorf(o.line, format, args...))
 }
 
 type cell struct {
 	text string
-	line int
+	origin
 }
 
 func (c cell) found() bool { return c.line > 0 }
@@ -71,14 +89,18 @@ func (c cell) or(other cell) cell {
 	return other
 }
 
-func newColumn(name string, role role, declared map[string]bool) *column {
-	return &column{name: name, role: role, declared: declared[phrase.Fold(name)]}
+func newColumn(name string, role role, declared nameSet) *column {
+	return &column{name: name, role: role, declared: declared.has(name)}
 }
 
 // read gives a feature's number, its category's code, or NaN for a gap.
-func (c *column) read(record []string, line int) (float64, error) {
-	at := cell{strings.TrimSpace(record[c.field]), line}
-	if value, mark, ok := parseNumber(at.text); ok && !c.declared {
+func (c *column) read(record []string, from origin) (float64, error) {
+	at := cell{strings.TrimSpace(record[c.field]), from}
+	value, mark, isNumber := parseNumber(at.text)
+	if c.gapCodes != nil && c.isCoded(at.text, value, isNumber) {
+		return math.NaN(), nil
+	}
+	if isNumber && !c.declared {
 		if math.Abs(value) > math.MaxFloat32/2 {
 			return 0, fmt.Errorf("column %q: %s is too large for 32-bit floats", c.name, at.text)
 		}
@@ -93,11 +115,27 @@ func (c *column) read(record []string, line int) (float64, error) {
 	return float64(code), err
 }
 
+// readTarget gives a label that is a number to predict.
+func (c *column) readTarget(record []string, from origin) (float32, error) {
+	value, err := c.read(record, from)
+	switch {
+	case c.texts > 0:
+		return 0, fmt.Errorf("column %q is the number to predict, but holds %q; correct it, or check data.label and data.task", c.name, c.text.text)
+	case math.IsNaN(value):
+		return 0, c.gapError(record[c.field])
+	}
+	return float32(value), err
+}
+
+func (c *column) gapError(text string) error {
+	return fmt.Errorf("column %q has a gap (%q); labels and sites are never imputed, so fill it or remove the row", c.name, text)
+}
+
 // readName gives the code of a label or a site.
-func (c *column) readName(record []string, line int) (int32, error) {
-	at := cell{strings.TrimSpace(record[c.field]), line}
+func (c *column) readName(record []string, from origin) (int32, error) {
+	at := cell{strings.TrimRight(strings.TrimSpace(record[c.field]), c.trim), from}
 	if at.text == "" || c.role == labelRole && !c.declared && isGap(at.text) {
-		return 0, fmt.Errorf("column %q has a gap (%q); labels and sites are never imputed, so fill it or remove the row", c.name, at.text)
+		return 0, c.gapError(at.text)
 	}
 	if _, mark, ok := parseNumber(at.text); ok && c.role == labelRole && !c.declared {
 		c.countNumber(at, mark)
@@ -107,24 +145,37 @@ func (c *column) readName(record []string, line int) (int32, error) {
 	known := len(c.values)
 	code, err := c.code(at)
 	if err == nil && c.role == labelRole && c.kind != undecided && int(code) == known {
-		return 0, fmt.Errorf("the label %q is not among the training file's classes: %s", at.text, input.List(c.values[:known]))
+		return 0, cmp.Or(c.checkEndings(), fmt.Errorf("the label %q is not among the training file's classes: %s", at.text, input.List(c.values[:known])))
 	}
 	return code, err
 }
 
-func (t *tally) countNumber(at cell, mark byte) {
-	if t.numbers++; t.numbers == 1 {
-		t.number = at
+// checkEndings refuses classes that differ only by a dot at the end, as those
+// of UCI Adult's two files do.
+func (c *column) checkEndings() error {
+	for _, name := range c.values {
+		if bare, dotted := strings.CutSuffix(name, "."); dotted && !c.declared {
+			if code, ok := c.codes[labelKey(bare)]; ok {
+				return fmt.Errorf(`the labels %q and %q differ only by a dot at the end; data.trim_labels: "." reads them as one`, c.values[code], name)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *column) countNumber(at cell, mark byte) {
+	if c.numbers++; c.numbers == 1 {
+		c.number = at
 	}
 	switch mark {
 	case '.':
-		t.point = t.point.or(at)
+		c.point = c.point.or(at)
 	case ',':
-		t.comma = t.comma.or(at)
+		c.comma = c.comma.or(at)
 	default:
 		return
 	}
-	t.certainMark = t.certainMark || !grouped.MatchString(at.text)
+	c.certainMark = c.certainMark || !grouped.MatchString(at.text)
 }
 
 func (t *tally) countText(at cell) {
@@ -167,11 +218,21 @@ func (c *column) canonical(text string) (name, key string) {
 	if c.declared {
 		return text, text
 	}
-	if value, _, ok := parseNumber(text); ok && c.role == labelRole {
-		text = strconv.FormatFloat(value, 'f', -1, 64)
+	if c.role == labelRole {
+		text = plainNumber(text)
 	}
 	return text, phrase.Fold(text)
 }
+
+// plainNumber gives a number its shortest spelling, and leaves text as it is.
+func plainNumber(text string) string {
+	if value, _, ok := parseNumber(text); ok {
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return text
+}
+
+func labelKey(text string) string { return phrase.Fold(plainNumber(text)) }
 
 func (c *column) limit() int {
 	if c.role == siteRole {
@@ -181,13 +242,17 @@ func (c *column) limit() int {
 }
 
 func (c *column) cure() string {
-	if c.role == featureRole {
+	switch c.role {
+	case featureRole:
 		return "add it to data.drop"
+	case labelRole:
+		return "check data.label, set data.task: regression to predict a number"
+	default:
+		return "check data.site"
 	}
-	return "check data.label and data.site"
 }
 
-// settle decides, at the end of a file, whether the column holds numbers or
+// settle decides, at the end of a split, whether the column holds numbers or
 // categories. It never guesses between the two.
 func (c *column) settle() error {
 	const declare = "list the column in data.categorical if its values are categories"
@@ -201,12 +266,12 @@ func (c *column) settle() error {
 	switch {
 	case c.declared || c.role == siteRole:
 	case c.kind == numbers && c.texts > 0:
-		return fmt.Errorf("line %d: %q is not a number, but column %q holds numbers; correct it, write a gap as NA or an empty cell, or %s", c.text.line, c.text.text, c.name, declare)
+		return c.text.errorf("%q is not a number, but column %q holds numbers; correct it, list it in data.missing if it marks a gap, or %s", c.text.text, c.name, declare)
 	case c.dressed.found():
-		return fmt.Errorf("line %d: column %q: write %q as a plain number, with no unit or thousands separator, or %s", c.dressed.line, c.name, c.dressed.text, declare)
+		return c.dressed.errorf("column %q: write %q as a plain number, with no unit or thousands separator, or %s", c.name, c.dressed.text, declare)
 	case c.kind == categories && c.numbers > 0:
-		return fmt.Errorf("line %d: %q is a number, but column %q holds text such as %q; correct it, add the column to data.drop, or %s",
-			c.number.line, c.number.text, c.name, c.text.text, declare)
+		return c.number.errorf("%q is a number, but column %q holds text such as %q; correct it, add the column to data.drop, or %s",
+			c.number.text, c.name, c.text.text, declare)
 	case first && (distinct > fewValues && 2*distinct > c.numbers+c.texts || c.role == featureRole && distinct > maxGuessed):
 		return fmt.Errorf("column %q has %d different values in %d rows (%s), too many to be taken for categories; %s, or %s",
 			c.name, distinct, c.numbers+c.texts, input.List(c.values[:3]), c.cure(), declare)

@@ -64,11 +64,11 @@ func isDressedNumber(text string) bool {
 var grouped = regexp.MustCompile(`^[-+−]?[1-9]\d{0,2}[.,]\d{3}$`)
 
 // checkDecimalMarks refuses a file in which a mark may separate thousands.
-func checkDecimalMarks(features []*column, separator rune) error {
+func checkDecimalMarks(columns []*column, separator rune) error {
 	var point, comma cell
 	certain := false
-	for _, c := range features {
-		if c.texts > 0 {
+	for _, c := range columns {
+		if c.texts > 0 || c.role == labelRole {
 			continue
 		}
 		point, comma = point.or(c.point), comma.or(c.comma)

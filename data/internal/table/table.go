@@ -1,16 +1,17 @@
-// Package table reads CSV files of labelled rows, as people really save them.
+// Package table reads labelled rows, as people really save them: CSV, Parquet,
+// .xlsx or LIBSVM, in one file or a folder of them.
 //
-// It finds the separator and the header, and decides whether each column holds
-// numbers or categories. It fits nothing, since the rows are not yet split:
-// gaps stay NaN and categories stay codes. What could be read in two ways is
-// an error that names the line.
+// A format only turns its file into sheets of text. All else is shared: giving
+// columns their roles, and deciding whether each holds numbers or categories.
+// Nothing is fitted, since the rows are not yet split: gaps stay NaN and
+// categories stay codes. What could be read in two ways is an error that names
+// the line.
 package table
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -19,23 +20,31 @@ import (
 	"github.com/starling-fl/starling/internal/phrase"
 )
 
-// Options name columns, in any letter case.
+// Options are the keys of a config's data section. They name columns in any letter case.
 type Options struct {
-	Label, Site       string
-	Drop, Categorical []string
-	AllowGaps         bool
+	Format, Sheet              string
+	Label, Site, TrimLabels    string
+	Drop, Categorical, Missing []string
+	NoHeader, AllowGaps        bool
+	// Numeric reads the label as a number to predict, not as a class.
+	Numeric bool
 }
 
-// File is a CSV file, and the config key that named it.
-type File struct{ Key, Path string }
+// Values of Site that, unless a column has that name, take each row's owner from where it lies.
+const (
+	siteIsFile   = "file"
+	siteIsFolder = "folder"
+	siteIsSheet  = "sheet"
+)
 
-// Table holds the rows of several files, one file after another.
+// Table holds the rows of a data set's splits, one after another.
 type Table struct {
 	Columns        []Column
 	Values         []float32 // row by row: a number, an index into Categories, or NaN for a gap
-	Labels, Owners []int32   // indices into Classes and Sites; Owners is nil without a site column
+	Labels, Owners []int32   // indices into Classes and Sites; Owners is nil without sites
+	Targets        []float32 // in place of Labels, if they are Numeric
 	Classes, Sites []string
-	Ends           []int // the row after each file's last
+	Ends           [roles]int // the row after each split's last
 	Notes          []string
 }
 
@@ -48,74 +57,87 @@ type Column struct {
 type reader struct {
 	Options
 	Table
+	sparse      sparse
 	features    []*column
 	label, site *column
+	siteByPlace bool
+	gapCodes    []*gapCode
+	rows        int
 }
 
-// Read reads the files. The first decides the columns and classes, and the
-// others are matched to it by name.
-func Read(ctx context.Context, files []File, o Options) (*Table, error) {
+// Read reads the splits that have a path. The training split decides the
+// columns and classes, and the others are matched to it by name.
+func Read(ctx context.Context, paths [roles]Path, o Options) (*Table, error) {
 	r := reader{Options: o}
-	layouts := make([]*layout, len(files))
-	rows := 0
-	for i, file := range files {
-		var err error
-		if layouts[i], err = survey(ctx, file.Path, o.Label); err != nil {
-			return nil, file.wrap(err)
-		}
-		rows += layouts[i].mostRows
-	}
-	if err := r.chooseColumns(layouts[0]); err != nil {
+	splits, err := r.findSplits(ctx, paths)
+	if err != nil {
 		return nil, err
 	}
-	if err := input.CheckSize(float64(rows), 4*float64(rows)*float64(len(r.features))); err != nil {
-		return nil, files[0].wrap(err)
+	if err := r.chooseColumns(splits[Training]); err != nil {
+		return nil, err
+	}
+	rows := 0
+	for _, split := range splits {
+		for _, s := range split.sheets {
+			rows += s.mostRows
+		}
+	}
+	if err := r.checkSize(rows); err != nil {
+		return nil, paths[Training].wrap(err)
 	}
 	r.Values = make([]float32, 0, rows*len(r.features))
-	for i, file := range files {
-		if err := r.readFile(ctx, layouts[i]); err != nil {
-			return nil, file.wrap(err)
+	for role, split := range splits {
+		if err := r.readSplit(ctx, split); err != nil {
+			return nil, split.wrap(err)
 		}
+		r.Ends[role] = r.rows
 	}
 	r.finish()
 	return &r.Table, nil
 }
 
-// wrap names the file in each of the problems that err holds.
-func (f File) wrap(err error) error {
-	const shown = 10
-	problems := input.Problems(err)
-	if more := len(problems) - shown; more > 0 {
-		problems = append(problems[:shown], fmt.Errorf("and %d more problems", more))
-	}
-	for i, problem := range problems {
-		problems[i] = fmt.Errorf("%s: %s: %w", f.Key, f.Path, problem)
-	}
-	return errors.Join(problems...)
+func (r *reader) checkSize(rows int) error {
+	return input.CheckSize(float64(rows), 4*float64(rows)*float64(len(r.features)))
 }
 
-// chooseColumns gives each column of the first file its role.
-func (r *reader) chooseColumns(l *layout) error {
+// chooseColumns gives each column of the first training sheet its role.
+func (r *reader) chooseColumns(train split) error {
+	first := train.sheets[0]
+	header := slices.Concat(first.header, first.columns)
 	var problems []error
-	named := func(key string, names ...string) {
+	named := func(key, hint string, names ...string) {
 		for _, name := range names {
-			if !l.has(name) {
-				problems = append(problems, fmt.Errorf("%s: %s has no column %q; its columns are %s", key, l.path, name, input.List(l.header)))
+			if !first.has(name) {
+				problems = append(problems, fmt.Errorf("%s: %s has no column %q; its columns are %s%s", key, train.Name, name, input.List(header), hint))
 			}
 		}
 	}
-	named("data.drop", r.Drop...)
-	named("data.categorical", r.Categorical...)
+	if first.numbered {
+		named("data.label", "; without a header, give the label's number, counting from 1", r.Label)
+	} else {
+		named("data.label", "", r.Label)
+	}
+	named("data.drop", "", r.Drop...)
+	named("data.categorical", "", r.Categorical...)
 	dropped, declared := foldedSet(r.Drop), foldedSet(r.Categorical)
 	r.label = newColumn(r.Label, labelRole, declared)
-	if r.Site != "" {
-		named("data.site", r.Site)
+	if r.label.trim = r.TrimLabels; r.Numeric {
+		r.label.role, r.label.kind, r.label.declared = targetRole, numbers, false
+	}
+	switch r.siteByPlace = r.placesAreSites(train); {
+	case r.siteByPlace:
+		r.site = newColumn("site", siteRole, nil)
+	case r.Site != "" && train.many:
+		named("data.site", "; leave data.site out if each file is a site", r.Site)
+		r.site = newColumn(r.Site, siteRole, declared)
+	case r.Site != "":
+		named("data.site", "", r.Site)
 		r.site = newColumn(r.Site, siteRole, declared)
 	}
-	if dropped[phrase.Fold(r.Label)] || phrase.Fold(r.Site) == phrase.Fold(r.Label) {
+	if dropped.has(r.Label) || phrase.Fold(r.Site) == phrase.Fold(r.Label) {
 		problems = append(problems, fmt.Errorf("data.label: column %q is the label, so it cannot also be in data.drop or data.site", r.Label))
 	}
-	for i, name := range l.header {
+	for i, name := range header {
 		switch key := phrase.Fold(name); {
 		case key == "":
 			r.note("column %d has no name, like a row index, and is left out", i+1)
@@ -124,11 +146,27 @@ func (r *reader) chooseColumns(l *layout) error {
 		}
 	}
 	if len(r.features) == 0 {
-		problems = append(problems, fmt.Errorf("data.path: %s has no column left to learn from", l.path))
+		problems = append(problems, fmt.Errorf("data.path: %s has no column left to learn from", train.Name))
 	}
+	r.dealGapCodes()
 	return errors.Join(problems...)
 }
 
+// placesAreSites reports whether rows are owned by the file or sheet that holds them.
+func (r *reader) placesAreSites(train split) bool {
+	first := train.sheets[0]
+	switch phrase.Fold(r.Site) {
+	case "":
+		return train.many && slices.ContainsFunc(train.sheets, func(s *sheet) bool { return s.site != "" })
+	case siteIsFile, siteIsFolder:
+		return train.many && !first.has(r.Site)
+	case siteIsSheet:
+		return first.tab != "" && !first.has(r.Site)
+	}
+	return false
+}
+
+// columns lists those that are read.
 func (r *reader) columns() []*column {
 	all := append(slices.Clone(r.features), r.label)
 	if r.site != nil {
@@ -137,90 +175,23 @@ func (r *reader) columns() []*column {
 	return all
 }
 
-// bind finds each column's place in a file's header.
-func (r *reader) bind(l *layout) error {
-	wanted, dropped := map[string]*column{}, foldedSet(r.Drop)
-	for _, c := range r.columns() {
-		c.field, c.tally = -1, tally{}
-		wanted[phrase.Fold(c.name)] = c
-	}
-	var problems []error
-	for i, name := range l.header {
-		switch c := wanted[phrase.Fold(name)]; {
-		case c != nil && c.field >= 0:
-			return fmt.Errorf("line %d: columns %d and %d are both called %q; rename one", l.line, c.field+1, i+1, name)
-		case c != nil:
-			c.field = i
-		case name != "" && !dropped[phrase.Fold(name)]:
-			problems = append(problems, fmt.Errorf("line %d: column %q is not in the training file", l.line, name))
-		}
+func (r *reader) readSplit(ctx context.Context, split split) error {
+	if len(split.sheets) == 0 {
+		return nil
 	}
 	for _, c := range r.columns() {
-		if c.field < 0 {
-			problems = append(problems, fmt.Errorf("line %d: the training file's column %q is missing", l.line, c.name))
+		c.tally = tally{}
+	}
+	for _, s := range split.sheets {
+		if err := r.readSheet(ctx, s); err != nil {
+			return in(s.name, err)
 		}
 	}
-	return errors.Join(problems...)
-}
-
-func (r *reader) readFile(ctx context.Context, l *layout) error {
-	if err := r.bind(l); err != nil {
-		return err
-	}
-	records, err := l.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer records.Close()
-	start := len(r.Labels)
-	for {
-		record, line, err := records.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
-		if err := r.add(record, line); err != nil {
-			return fmt.Errorf("line %d: %w", line, err)
-		}
-	}
-	if len(r.Labels) == start {
-		return fmt.Errorf("has no rows under the header on line %d", l.line)
-	}
-	r.Ends = append(r.Ends, len(r.Labels))
-	problems := []error{checkDecimalMarks(r.features, l.separator)}
+	problems := []error{r.label.checkEndings()}
 	for _, c := range r.columns() {
 		problems = append(problems, c.settle())
 	}
 	return errors.Join(problems...)
-}
-
-func (r *reader) add(record []string, line int) error {
-	// The label comes first: a row without one, such as a total, is not cured by filling its gaps.
-	label, err := r.label.readName(record, line)
-	if err != nil {
-		return err
-	}
-	for _, c := range r.features {
-		value, err := c.read(record, line)
-		if err != nil {
-			return err
-		}
-		if math.IsNaN(value) && !r.AllowGaps {
-			return fmt.Errorf("column %q has a gap (%q); fill it, add the column to data.drop, or set data.impute: median", c.name, record[c.field])
-		}
-		r.Values = append(r.Values, float32(value))
-	}
-	r.Labels = append(r.Labels, label)
-	if r.site != nil {
-		site, err := r.site.readName(record, line)
-		if err != nil {
-			return err
-		}
-		r.Owners = append(r.Owners, site)
-	}
-	return nil
 }
 
 // finish renumbers every category in sorted order, so that the order of rows
@@ -249,7 +220,10 @@ func (r *reader) finish() {
 			r.note("column %q: %q and %q are read as one value; list the column in data.categorical to tell them apart", c.name, c.respelled[0], c.respelled[1])
 		}
 	}
-	r.noteIdentifiers()
+	if r.Format != LIBSVM {
+		r.noteIdentifiers()
+		r.noteGapCodes()
+	}
 }
 
 // noteIdentifiers warns of numbers that name rows. In a file sorted by class
@@ -257,7 +231,7 @@ func (r *reader) finish() {
 func (r *reader) noteIdentifiers() {
 	const enoughRows = 20
 	var suspects []string
-	width, rows := len(r.features), r.Ends[0]
+	width, rows := len(r.features), r.Ends[Training]
 	for i, c := range r.features {
 		counts := rows >= enoughRows
 		for row := 1; counts && row < rows; row++ {
@@ -269,19 +243,29 @@ func (r *reader) noteIdentifiers() {
 			suspects = append(suspects, c.name)
 		}
 	}
-	if len(suspects) > 0 {
-		r.note("used as features, but look like identifiers, which can give the label away: %s; add them to data.drop if so", input.List(suspects))
-	}
+	r.noteNames("used as features, but look like identifiers, which can give the label away: %s; add them to data.drop if so", suspects)
 }
 
 func (r *reader) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-func foldedSet(names []string) map[string]bool {
-	set := map[string]bool{}
+// noteNames adds a note about a list of names, unless it is empty.
+func (r *reader) noteNames(format string, names []string) {
+	if len(names) > 0 {
+		r.note(format, input.List(names))
+	}
+}
+
+// A nameSet holds names in any letter case.
+type nameSet map[string]bool
+
+func foldedSet(names []string) nameSet {
+	set := nameSet{}
 	for _, name := range names {
 		set[phrase.Fold(name)] = true
 	}
 	return set
 }
+
+func (s nameSet) has(name string) bool { return s[phrase.Fold(name)] }

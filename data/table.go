@@ -11,35 +11,44 @@ import (
 	"github.com/starling-fl/starling/internal/input"
 )
 
-// readCSV reads all of a source's files as one table. Until they are encoded,
+// readTable reads all of a source's files as one table. Until they are encoded,
 // its sets hold a value for each column: a number, a category's code, or NaN.
-func readCSV(ctx context.Context, src Source) (*parts, error) {
-	var files []table.File
-	var roles []int
+func readTable(ctx context.Context, src Source) (*parts, error) {
+	var paths [len(roleNames)]table.Path
 	for role, path := range []string{src.Path, src.Test.Path, src.Validation.Path} {
-		if path != "" {
-			files, roles = append(files, table.File{Key: roleKeys[role], Path: path}), append(roles, role)
-		}
+		paths[role] = table.Path{Key: roleKeys[role], Name: path}
 	}
-	t, err := table.Read(ctx, files, table.Options{
-		Label: cmp.Or(src.Label, "label"), Site: src.Site,
-		Drop: src.Drop, Categorical: src.Categorical, AllowGaps: src.Impute == "median",
-	})
+	t, err := table.Read(ctx, paths, src.tableOptions())
 	if err != nil {
 		return nil, err
 	}
-	all := &Set{
-		shape: Shape{1, 1, len(t.Columns)}, classes: t.Classes, siteNames: t.Sites,
-		values: t.Values, rows: sequence(len(t.Labels)), labels: t.Labels, sites: t.Owners,
+	all := &Set{shape: Shape{1, 1, len(t.Columns)}, siteNames: t.Sites, values: t.Values, sites: t.Owners}
+	if err := all.setTargets(src.task(), labelColumn{names: t.Classes, codes: t.Labels, numbers: t.Targets}); err != nil {
+		return nil, fmt.Errorf("data.label: %w", err)
 	}
+	all.rows = sequence(all.Len())
 	p := &parts{notes: t.Notes}
 	start := 0
-	for i, role := range roles {
-		p.sets[role], start = all.Subset(all.rows[start:t.Ends[i]]), t.Ends[i]
+	for role, end := range t.Ends {
+		if end > start {
+			p.sets[role], start = all.Subset(all.rows[start:end]), end
+		}
 	}
-	e := encoder{p, t.Columns}
+	e := &encoder{parts: p, columns: t.Columns}
 	p.encode = func() error { return e.encode(src) }
 	return p, nil
+}
+
+func (src Source) tableOptions() table.Options {
+	if src.Name == table.LIBSVM { // its columns have no names, text or gaps
+		return table.Options{Format: src.Name, Label: "label", Numeric: !src.task().HasClasses()}
+	}
+	return table.Options{
+		Format: src.Name, Sheet: src.Sheet, NoHeader: src.NoHeader,
+		Label: cmp.Or(src.Label, "label"), TrimLabels: src.TrimLabels, Numeric: !src.task().HasClasses(),
+		Site: src.Site, Drop: src.Drop, Categorical: src.Categorical,
+		Missing: src.Missing, AllowGaps: src.Impute == "median",
+	}
 }
 
 // encoder turns a table's columns into features, learning only from the
@@ -47,9 +56,10 @@ func readCSV(ctx context.Context, src Source) (*parts, error) {
 type encoder struct {
 	*parts
 	columns []table.Column
+	fills   []float32 // for each column's gaps; nil unless they are imputed
 }
 
-func (e encoder) encode(src Source) error {
+func (e *encoder) encode(src Source) error {
 	if src.Impute == "median" {
 		if err := e.impute(); err != nil {
 			return err
@@ -60,6 +70,9 @@ func (e encoder) encode(src Source) error {
 		if text >= 0 {
 			return fmt.Errorf("data.shape: column %q holds text, not pixels; add it to data.drop", e.columns[text].Name)
 		}
+		return nil
+	}
+	if src.Name == table.LIBSVM && !src.Normalize { // like arrays, its files come scaled as their makers meant
 		return nil
 	}
 	fitted := fitScale(e.sets[training])
@@ -79,11 +92,27 @@ func (e encoder) encode(src Source) error {
 	if side := int(math.Sqrt(float64(len(e.columns)))); side >= 8 && side*side == len(e.columns) && e.sets[training].holdsPixels() {
 		e.note("each row may be an image; data.shape: [%d, %d] reads it as one, for any model", side, side)
 	}
-	for _, column := range e.columns {
-		e.features = append(e.features, Input{Column: column.Name})
+	for c := range e.columns {
+		e.addFeature(c, 0)
 	}
 	e.setScale(fitted)
 	return nil
+}
+
+// addFeature describes the next feature: a column of numbers, or one category of a column.
+func (e *encoder) addFeature(c, category int) {
+	in := Input{Column: e.columns[c].Name}
+	if e.fills != nil {
+		in.Fill = new(e.fills[c])
+	}
+	if names := e.columns[c].Categories; names != nil {
+		if in.Category = names[category]; in.Fill != nil {
+			if *in.Fill = 0; int(e.fills[c]) == category {
+				*in.Fill = 1
+			}
+		}
+	}
+	e.features = append(e.features, in)
 }
 
 // cells visits one column of a set.
@@ -97,8 +126,9 @@ func cells(s *Set, column int) func(func(*float32) bool) {
 	}
 }
 
-// impute fills gaps with the training rows' median, or commonest category.
-func (e encoder) impute() error {
+// impute fills gaps with the training rows' median, or commonest category. It
+// finds one for every column, since new samples may have gaps where these have none.
+func (e *encoder) impute() error {
 	gaps := make([][]*float32, len(e.columns))
 	for _, s := range e.each {
 		for _, at := range s.rows {
@@ -111,12 +141,10 @@ func (e encoder) impute() error {
 		}
 	}
 	var names []string
+	var known []float32
 	total := 0
 	for i, column := range e.columns {
-		if len(gaps[i]) == 0 {
-			continue
-		}
-		var known []float32
+		known = known[:0]
 		for v := range cells(e.sets[training], i) {
 			if !notFinite(*v) {
 				known = append(known, *v)
@@ -129,7 +157,9 @@ func (e encoder) impute() error {
 		for _, gap := range gaps[i] {
 			*gap = fill
 		}
-		names, total = append(names, column.Name), total+len(gaps[i])
+		if e.fills = append(e.fills, fill); len(gaps[i]) > 0 {
+			names, total = append(names, column.Name), total+len(gaps[i])
+		}
 	}
 	e.noteNames(fmt.Sprintf("gaps filled from the training rows: %d, in %%s", total), names)
 	return nil
@@ -153,7 +183,7 @@ const unseen = -1
 
 // spreadCategories gives each category of the training rows a feature of its
 // own, 0 or 1, and scales the numbers beside them as fitted.
-func (e encoder) spreadCategories(fitted scale) error {
+func (e *encoder) spreadCategories(fitted scale) error {
 	places, wide := e.placeFeatures(fitted)
 	width := len(wide.mean)
 	for _, s := range e.each {
@@ -177,9 +207,9 @@ func (e encoder) spreadCategories(fitted scale) error {
 }
 
 // placeFeatures gives the feature of each number column, and of each category.
-func (e encoder) placeFeatures(fitted scale) (places [][]int, wide scale) {
-	add := func(column, category string, mean, factor float32) int {
-		e.features = append(e.features, Input{Column: column, Category: category})
+func (e *encoder) placeFeatures(fitted scale) (places [][]int, wide scale) {
+	add := func(column, category int, mean, factor float32) int {
+		e.addFeature(column, category)
 		wide.mean, wide.factor = append(wide.mean, mean), append(wide.factor, factor)
 		return len(wide.mean) - 1
 	}
@@ -187,7 +217,7 @@ func (e encoder) placeFeatures(fitted scale) (places [][]int, wide scale) {
 	var summary, strangers, rare []string
 	for c, column := range e.columns {
 		if column.Categories == nil {
-			places[c] = []int{add(column.Name, "", fitted.mean[c], fitted.factor[c])}
+			places[c] = []int{add(c, 0, fitted.mean[c], fitted.factor[c])}
 			continue
 		}
 		counts := make([]int, len(column.Categories))
@@ -200,7 +230,7 @@ func (e encoder) placeFeatures(fitted scale) (places [][]int, wide scale) {
 				places[c], strangers = append(places[c], unseen), append(strangers, column.Name+": "+name)
 				continue
 			}
-			if places[c] = append(places[c], add(column.Name, name, 0, 1)); counts[code] == 1 {
+			if places[c] = append(places[c], add(c, code, 0, 1)); counts[code] == 1 {
 				rare = append(rare, column.Name+": "+name)
 			}
 		}
