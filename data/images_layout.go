@@ -25,7 +25,7 @@ type classRoot struct{ dir, site string }
 // findRoots finds the roots of each split: one, or under bySite one for each
 // site, from train/SITE/CLASS or from SITE/train/CLASS.
 func (f *imageFolder) findRoots(dir string) (roots [len(roleNames)][]classRoot, err error) {
-	splits, err := f.splitFolders(dir)
+	splits, err := f.splitFolders(dir, false)
 	if err != nil {
 		return roots, err
 	}
@@ -48,7 +48,7 @@ func (f *imageFolder) findRoots(dir string) (roots [len(roleNames)][]classRoot, 
 		for _, site := range sites {
 			inner := [len(roleNames)]string{}
 			if inner[role] = filepath.Join(split, site); split == dir {
-				if inner, err = f.splitFolders(inner[role]); err != nil {
+				if inner, err = f.splitFolders(inner[role], true); err != nil {
 					return roots, err
 				}
 			}
@@ -106,8 +106,9 @@ func subfolders(dir string) (folders, files []string, err error) {
 }
 
 // splitFolders finds the folder of each split. A folder called train may also
-// be a class, of vehicles: then it holds images and no folders.
-func (f *imageFolder) splitFolders(dir string) (splits [len(roleNames)]string, err error) {
+// be a class, of vehicles: then it holds images and no folders. A site may have
+// no training split.
+func (f *imageFolder) splitFolders(dir string, isSite bool) (splits [len(roleNames)]string, err error) {
 	folders, _, err := subfolders(dir)
 	if err != nil {
 		return splits, err
@@ -121,8 +122,12 @@ func (f *imageFolder) splitFolders(dir string) (splits [len(roleNames)]string, e
 		}
 		splits[role] = filepath.Join(dir, name)
 	}
-	if splits[training] != "" {
-		classes, _, err := subfolders(splits[training])
+	first := splits[training]
+	if isSite {
+		first = cmp.Or(splits[:]...)
+	}
+	if first != "" {
+		classes, _, err := subfolders(first)
 		if err != nil || len(classes) > 0 || len(others) == 0 {
 			f.skipped = append(f.skipped, others...)
 			return splits, err

@@ -2,11 +2,14 @@ package data_test
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
 	"image/jpeg"
 	"image/png"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/starling-fl/starling/data"
@@ -94,4 +97,64 @@ func TestClassesALevelDownAreNotMissed(t *testing.T) {
 		wantRefusal(t, twoLevels(names...), "look like splits", names[0]+" and data.test", names[1])
 	}
 	wantNote(t, load(t, twoLevels("north", "south")), `the classes are "north", "south", not the folders inside them ("cat", "dog")`)
+}
+
+func TestImagesBySite(t *testing.T) {
+	for _, layout := range []string{"%[1]s/%[2]s/%[3]s", "%[2]s/%[1]s/%[3]s"} {
+		files := map[string][]byte{}
+		for i, place := range [][3]string{{"train", "east", "cat"}, {"train", "west", "cat"}, {"train", "east", "dog"}, {"test", "north", "dog"}} {
+			files[fmt.Sprintf(layout, place[0], place[1], place[2])+"/1.png"] = grayPNG(1, byte(i))
+		}
+		src := imageFolder(t, files)
+		src.Site = "folder"
+		d := load(t, src)
+		wantEqual(t, append(d.Train.Classes(), d.Test.Sites()...), []string{"cat", "dog", "east", "north", "west"})
+		wantEqual(t, append(pixels(d.Train), pixels(d.Test)...), []byte{0, 1, 2, 3})
+		wantEqual(t, append(labels(d.Train), labels(d.Test)...), []int{0, 0, 1, 1})
+		wantEqual(t, []int{d.Train.Site(0), d.Train.Site(1), d.Train.Site(2), d.Test.Site(0)}, []int{0, 2, 0, 1})
+		if src.Site = ""; strings.HasPrefix(layout, "%[1]s") {
+			wantRefusal(t, src, `"north"`, "data.site: folder")
+		}
+	}
+	src := imageFolder(t, map[string][]byte{"east/cat/1.png": grayPNG(1, 1), "west/dog/1.png": grayPNG(1, 2)})
+	src.Site, src.Test.Path = "folder", imageFolder(t, map[string][]byte{"central/dog/1.png": grayPNG(1, 3)}).Path
+	d := load(t, src)
+	wantEqual(t, []string{d.Train.Sites()[d.Train.Site(1)], d.Test.Sites()[d.Test.Site(0)]}, []string{"west", "central"})
+	wantEqual(t, d.Train.Sites(), d.Test.Sites())
+	src.Path = filepath.Join(src.Path, "east")
+	wantRefusal(t, src, "must be a site")
+}
+
+// Pillow's resize((5, 7), Image.BILINEAR) made the second folder from the first.
+func TestResizeAgreesWithPillow(t *testing.T) {
+	given := data.Source{Name: "images", Path: "testdata/resize/given"}
+	wantRefusal(t, given, "data.resize")
+	given.Resize = data.Shape{Height: 7, Width: 5}
+	if load(t, given).Digest != load(t, data.Source{Name: "images", Path: "testdata/resize/pillow"}).Digest {
+		t.Error("the pixels differ")
+	}
+}
+
+func TestPGMAndPPM(t *testing.T) {
+	source := func(text string) data.Source {
+		src := imageFolder(t, map[string][]byte{"a/1.pgm": []byte(text), "b/1.PPM": []byte(text)})
+		src.Test.Path = src.Path
+		return src
+	}
+	for text, want := range map[string][]byte{
+		"P5\n2 1\n255\n\x0a\x20":                    {10, 32},
+		"P5 2 1 255 \x20\x0d":                       {32, 13},
+		"P5\r\n# made up\r\n2 1\r\n255\r\n\x0a\x07": {10, 7},
+		"P5\n2 1\n65535\n\x80\x80\xff\xff":          {128, 255},
+		"P2\n2# wide\n1\n15\n 1\n15":                {17, 255},
+		"P3 1 1 1000 0 500 1000\n":                  {0, 128, 255},
+		"P6\n1 1\n255\n#\x01\x02":                   {'#', 1, 2},
+	} {
+		wantEqual(t, pixels(load(t, source(text)).Train)[:len(want)], want)
+	}
+	for text, want := range map[string]string{
+		"P5 2 1 255 x": "truncated", "P2 1 1 15 16": "above the 15", "P2 1 1 0 0": "header claims", "P5 99999 99999 255 ": "header claims", "P2 1 x": "where a number",
+	} {
+		wantRefusal(t, source(text), "1.pgm", want)
+	}
 }

@@ -188,7 +188,7 @@ func (c *column) code(at cell) (int32, error) {
 		return code, nil
 	}
 	if !utf8.ValidString(at.text) {
-		return 0, fmt.Errorf("column %q: %q is not UTF-8; save the file as CSV in UTF-8", c.name, at.text)
+		return 0, fmt.Errorf("column %q: %q is not UTF-8; save the file's text in UTF-8", c.name, at.text)
 	}
 	if c.codes == nil {
 		c.codes = map[string]int32{}

@@ -74,8 +74,8 @@ func members(root, format string) (found []member, skipped []string, err error) 
 		stems[phrase.Fold(stem(name))] = name
 		found = append(found, describe(name, true))
 		// A site may be called "test_lab": such words count only beside a plainer sign of splits.
-		last := found[len(found)-1]
-		marked = marked || last.role == Training || last.role != unmarked && splitWord.FindString(stem(name)) == stem(name)
+		marked = marked || found[len(found)-1].role == Training ||
+			slices.ContainsFunc(strings.Split(stem(name), "/"), func(step string) bool { return splitWord.FindString(step) == step })
 	}
 	if len(found) == 0 {
 		return nil, nil, fmt.Errorf("is a folder with no file that ends in %s", strings.Join(tableExtensions, ", "))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -106,9 +107,8 @@ func (s *sheet) checkIsHeader(below []headRow, label string) error {
 	}
 	s.doubtful = true
 	at := slices.IndexFunc(s.header, func(name string) bool { return phrase.Fold(name) == phrase.Fold(label) })
-	words := wordsOf(s.header)
 	recurs := slices.ContainsFunc(below, func(row headRow) bool {
-		return at < len(row.cells) && labelKey(row.cells[at]) == labelKey(label) && !isRepeat(row.cells, words)
+		return at < len(row.cells) && labelKey(row.cells[at]) == labelKey(label) && !sameNames(row.cells, s.header)
 	})
 	// Numbers that are names, such as years, stand in order.
 	if _, _, numeric := parseNumber(label); recurs || numeric && (len(values) < 2 || !ascends(values)) {
@@ -197,9 +197,16 @@ func wordsOf(header []string) map[string]bool {
 	return words
 }
 
-// isRepeat reports whether a row is the header again, as joining files leaves
-// it: one that has most of its words, in any order.
-func isRepeat(record []string, words map[string]bool) bool {
+// sameNames reports whether a row is the header again, in any order.
+func sameNames(record, header []string) bool {
+	a, b := foldedSet(record), foldedSet(header)
+	delete(a, "")
+	delete(b, "")
+	return maps.Equal(a, b)
+}
+
+// hasMostOf reports whether a row has over half of a header's words.
+func hasMostOf(record []string, words map[string]bool) bool {
 	shared := 0
 	for word := range wordsOf(record) {
 		if words[word] {

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/big"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -81,10 +82,10 @@ const parquetBatch = 64
 func scanParquet(ctx context.Context, file *parquet.File, wanted []int, visit func([]string, int) error) error {
 	columns, line := file.Root().Columns(), 0
 	cells, values := make([]string, parquetBatch*len(columns)), make([]parquet.Value, parquetBatch)
+	readers, texts := make([]parquet.ColumnChunkValueReader, len(columns)), textsOf(file)
 	for _, group := range file.RowGroups() {
-		readers, texts := make([]parquet.ColumnChunkValueReader, len(columns)), make([]func(parquet.Value) string, len(columns))
 		for _, c := range wanted {
-			readers[c], texts[c] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[columns[c].Index()]), textOf(columns[c].Type())
+			readers[c] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[columns[c].Index()])
 		}
 		for left := group.NumRows(); left > 0 && ctx.Err() == nil; left -= parquetBatch {
 			rows := int(min(left, parquetBatch))
@@ -125,7 +126,27 @@ func readTexts(column parquet.ValueReader, text func(parquet.Value) string, buff
 	return nil
 }
 
-// textOf writes a type's values as a CSV would hold them, with no digit lost.
+// textsOf gives what writes each column's values as a CSV would hold them, with no digit lost.
+func textsOf(file *parquet.File) (texts []func(parquet.Value) string) {
+	// The library's types leave out that two bytes are a float.
+	leaves := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
+	for _, column := range file.Root().Columns() {
+		text := plainText
+		if column.Leaf() {
+			text = textOf(column.Type())
+			if _, half := leaves[column.Index()].LogicalType.Value.(*format.Float16Type); half {
+				text = halfText
+			}
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+func halfText(v parquet.Value) string {
+	return floatText(float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32()), 32)
+}
+
 func textOf(t parquet.Type) func(parquet.Value) string {
 	if t.LogicalType() == nil {
 		return plainText
@@ -139,10 +160,6 @@ func textOf(t parquet.Type) func(parquet.Value) string {
 		step := int64(logical.Unit.Value.Duration())
 		return func(v parquet.Value) string {
 			return dateText(time.Unix(v.Int64()/(1e9/step), v.Int64()%(1e9/step)*step))
-		}
-	case *format.Float16Type:
-		return func(v parquet.Value) string {
-			return floatText(float64(float16.Frombits(binary.LittleEndian.Uint16(v.ByteArray())).Float32()), 32)
 		}
 	case *format.UUIDType:
 		return func(v parquet.Value) string { return fmt.Sprintf("uuid %x", v.ByteArray()) }

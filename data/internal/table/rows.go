@@ -116,7 +116,8 @@ func (r *sheetReader) visit(record []string, line int) error {
 	return nil
 }
 
-// isHeaderAgain looks at two cells before it looks at all.
+// isHeaderAgain knows the header of a file that was joined on, be its columns
+// the same or not. It looks at two cells before it looks at all.
 func (r *sheetReader) isHeaderAgain(record []string) bool {
 	// A header of numbers alone is known only by being too long for chance.
 	const long = 8
@@ -124,7 +125,10 @@ func (r *sheetReader) isHeaderAgain(record []string) bool {
 		return !r.sheet.numbered && len(record) >= long && slices.Equal(record, r.header)
 	}
 	label := record[min(r.label.field, len(record)-1)]
-	return r.line > 0 && (r.words[phrase.Fold(label)] || r.words[phrase.Fold(record[0])]) && isRepeat(record, r.words)
+	if r.line == 0 || !r.words[phrase.Fold(label)] && !r.words[phrase.Fold(record[0])] {
+		return false
+	}
+	return sameNames(record, r.header) || !r.sheet.doubtful && hasMostOf(record, r.words)
 }
 
 func (r *sheetReader) checkWidth(cells, filled int) error {

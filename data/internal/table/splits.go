@@ -29,7 +29,7 @@ type Path struct{ Key, Name string }
 type split struct {
 	Path
 	sheets []*sheet
-	many   bool // it is a folder, or several sheets of a workbook
+	folder bool // it is a folder
 }
 
 // wrap names the key and the path in each of the problems that err holds.
@@ -76,7 +76,7 @@ func (r *reader) findSplits(ctx context.Context, paths [roles]Path) (splits [rol
 			return splits, path.wrap(err)
 		}
 		if len(files) > 0 && files[0].name != "" {
-			r.note("the %s rows are those of %s", roleNames[role], input.List(namesOf(splits[role].sheets)))
+			r.note("the %s rows are those of %s", roleNames[role], input.List(namesOf(files)))
 		}
 	}
 	r.sparse.nameColumns(r.Label)
@@ -103,15 +103,15 @@ func (r *reader) surveyAll(ctx context.Context, path Path, files []member) (spli
 				r.note("%s: %s", file.path, note)
 			}
 		}
-		all.sheets, all.many = append(all.sheets, sheets...), file.name != ""
+		all.sheets, all.folder = append(all.sheets, sheets...), file.name != ""
 	}
 	return all, nil
 }
 
-func namesOf(sheets []*sheet) []string {
-	names := make([]string, len(sheets))
-	for i, s := range sheets {
-		names[i] = s.name
+func namesOf(files []member) []string {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.name
 	}
 	return names
 }

@@ -127,7 +127,7 @@ func (r *reader) chooseColumns(train split) error {
 	switch r.siteByPlace = r.placesAreSites(train); {
 	case r.siteByPlace:
 		r.site = newColumn("site", siteRole, nil)
-	case r.Site != "" && train.many:
+	case r.Site != "" && train.folder:
 		named("data.site", "; leave data.site out if each file is a site", r.Site)
 		r.site = newColumn(r.Site, siteRole, declared)
 	case r.Site != "":
@@ -157,9 +157,9 @@ func (r *reader) placesAreSites(train split) bool {
 	first := train.sheets[0]
 	switch phrase.Fold(r.Site) {
 	case "":
-		return train.many && slices.ContainsFunc(train.sheets, func(s *sheet) bool { return s.site != "" })
+		return train.folder && slices.ContainsFunc(train.sheets, func(s *sheet) bool { return s.site != "" })
 	case siteIsFile, siteIsFolder:
-		return train.many && !first.has(r.Site)
+		return train.folder && !first.has(r.Site)
 	case siteIsSheet:
 		return first.tab != "" && !first.has(r.Site)
 	}
