@@ -124,6 +124,11 @@ func TestFoldersOfTables(t *testing.T) {
 	wantRefusal(t, src, "leave data.site out")
 	wantRefusal(t, folderOf(t, map[string]string{"east.csv": east, "west.csv": "x,label\n3,b\nlow,a\n"}), `west.csv: line 3: "low" is not a number`)
 	wantRefusal(t, folderOf(t, map[string]string{"east.csv": east, "west.csv": "y,label\n3,b\n"}), `west.csv: line 1: column "y"`)
+	src = folderOf(t, map[string]string{"east.csv": east, "west.csv": "x,label,remarks\n3,b,\n4,a,late\n", "test/east.csv": heldEast})
+	wantRefusal(t, src, `"remarks"`, "data.drop")
+	if src.Drop = []string{"remarks"}; load(t, src).Digest != load(t, clean).Digest {
+		t.Error("a column that only one site has cannot be dropped")
+	}
 	wantRefusal(t, folderOf(t, map[string]string{"east.csv": east, "east.tsv": east}), "saved twice")
 	wantRefusal(t, folderOf(t, map[string]string{"a/b/c/d/e/f/g/h/i/east.csv": east}), "limit of 8")
 	wantRefusal(t, folderOf(t, map[string]string{"east.png": ""}), "no file that ends in")

@@ -270,7 +270,7 @@ func (c *column) settle() error {
 	case c.dressed.found():
 		return c.dressed.errorf("column %q: write %q as a plain number, with no unit or thousands separator, or %s", c.name, c.dressed.text, declare)
 	case c.kind == categories && c.numbers > 0:
-		return c.number.errorf("%q is a number, but column %q holds text such as %q; correct it, add the column to data.drop, or %s",
+		return c.number.errorf("%q is a number, but column %q holds text such as %q; correct it, list the text in data.missing if it marks a gap, add the column to data.drop, or %s",
 			c.number.text, c.name, c.text.text, declare)
 	case first && (distinct > fewValues && 2*distinct > c.numbers+c.texts || c.role == featureRole && distinct > maxGuessed):
 		return fmt.Errorf("column %q has %d different values in %d rows (%s), too many to be taken for categories; %s, or %s",

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,6 +26,9 @@ func (f *sparse) survey(ctx context.Context, path string) (*sheet, error) {
 		s.mostRows++
 		return nil
 	})
+	if err == nil && s.mostRows == 0 {
+		err = errors.New("has no rows")
+	}
 	s.scan = func(ctx context.Context, visit func([]string, int) error) error { return f.scan(ctx, path, visit) }
 	f.sheets = append(f.sheets, s)
 	return s, err

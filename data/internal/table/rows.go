@@ -22,6 +22,7 @@ type sheetReader struct {
 	given   []string // the cells that the file's place adds to each row
 	record  []string
 	repeats int
+	beyond  int // the first row with a cell past the header
 }
 
 func (r *reader) readSheet(ctx context.Context, s *sheet) error {
@@ -52,6 +53,9 @@ func (r *reader) readSheet(ctx context.Context, s *sheet) error {
 	if _, isClass := r.label.codes[labelKey(r.Label)]; isClass && s.doubtful {
 		return s.notAHeader(r.Label)
 	}
+	if rows.beyond > 0 {
+		r.note("%s: cells in columns that have no name, first in row %d, are left out", s.name, rows.beyond)
+	}
 	if rows.repeats > 0 {
 		r.note("rows that repeat the header, as in files that were joined, are skipped: %d", rows.repeats)
 	}
@@ -81,12 +85,12 @@ func (r *sheetReader) bind(header []string, line int) error {
 		case r.siteByPlace && phrase.Fold(name) == r.site.name: // one test file for a folder of sites
 			r.site.field = i
 		default:
-			problems = append(problems, r.sheet.errorf(line, "column %q is not in the training file", name))
+			problems = append(problems, r.sheet.errorf(line, "column %q is not in the training file; rename it, or add it to data.drop", name))
 		}
 	}
 	for _, c := range r.columns() {
 		if c.field < 0 {
-			problems = append(problems, r.sheet.errorf(line, "the training file's column %q is missing", c.name))
+			problems = append(problems, r.sheet.errorf(line, "the training file's column %q is missing; if no file needs it, add it to data.drop", c.name))
 		}
 	}
 	return errors.Join(problems...)
@@ -100,6 +104,13 @@ func (r *sheetReader) visit(record []string, line int) error {
 	if r.isHeaderAgain(filled) {
 		r.repeats++
 		return r.bind(newHeadRow(filled, line, line, 0).cells, line)
+	}
+	// A workbook's cells cannot slip sideways, so those past the header are in a column of their own.
+	if r.sheet.ragged && !r.sheet.numbered && len(filled) > len(r.header) {
+		record, filled, r.beyond = record[:len(r.header)], filled[:len(r.header)], cmp.Or(r.beyond, line)
+		if len(withoutBlankEnd(filled)) == 0 {
+			return nil
+		}
 	}
 	if err := r.checkWidth(len(record), len(filled)); err != nil {
 		return r.sheet.errorf(line, "%w", err)

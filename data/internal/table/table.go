@@ -73,7 +73,7 @@ func Read(ctx context.Context, paths [roles]Path, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.chooseColumns(splits[Training]); err != nil {
+	if err := r.chooseColumns(splits); err != nil {
 		return nil, err
 	}
 	rows := 0
@@ -101,8 +101,9 @@ func (r *reader) checkSize(rows int) error {
 }
 
 // chooseColumns gives each column of the first training sheet its role.
-func (r *reader) chooseColumns(train split) error {
-	first := train.sheets[0]
+func (r *reader) chooseColumns(splits [roles]split) error {
+	train := splits[Training]
+	first, all := train.sheets[0], slices.Concat(train.sheets, splits[Test].sheets, splits[Validation].sheets)
 	header := slices.Concat(first.header, first.columns)
 	var problems []error
 	named := func(key, hint string, names ...string) {
@@ -117,7 +118,11 @@ func (r *reader) chooseColumns(train split) error {
 	} else {
 		named("data.label", "", r.Label)
 	}
-	named("data.drop", "", r.Drop...)
+	for _, name := range r.Drop {
+		if !slices.ContainsFunc(all, func(s *sheet) bool { return s.has(name) }) {
+			named("data.drop", "", name)
+		}
+	}
 	named("data.categorical", "", r.Categorical...)
 	dropped, declared := foldedSet(r.Drop), foldedSet(r.Categorical)
 	r.label = newColumn(r.Label, labelRole, declared)
