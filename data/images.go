@@ -32,7 +32,7 @@ type imageFolder struct {
 }
 
 type imageFile struct {
-	path, site  string
+	path        string
 	inner       string // the folder that it lies in inside its class's, if any
 	size        picture.Size
 	transparent bool
@@ -57,9 +57,7 @@ func (src Source) readImages(ctx context.Context, dir string) (*parts, error) {
 	if err := cmp.Or(f.shape.check(), input.CheckSize(float64(total), float64(total)*float64(f.shape.Size()))); err != nil {
 		return nil, fmt.Errorf("%s: at %v, %w; data.resize sets a smaller size", dir, f.shape, err)
 	}
-	if f.bySite {
-		f.nameSites()
-	} else if err := f.noteInnerFolders(); err != nil {
+	if err := f.noteInnerFolders(); err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	f.noteNames("skipped, as not images in a class's folder: %s", f.skipped)
@@ -93,8 +91,12 @@ func (f *imageFolder) list(ctx context.Context, role int, roots []classRoot) err
 	for label, class := range s.classes {
 		before, ofClass := s.Len(), folders[phrase.Fold(class)]
 		for _, folder := range ofClass {
+			known := len(f.files[role])
 			if err := f.listClass(ctx, role, folder); err != nil {
 				return err
+			}
+			if added := len(f.files[role]) - known; added > 0 {
+				s.appendSite(folder.site, added)
 			}
 		}
 		s.labels = append(s.labels, slices.Repeat([]int32{int32(label)}, len(f.files[role])-before)...)
@@ -112,7 +114,7 @@ func (f *imageFolder) listClass(ctx context.Context, role int, folder classRoot)
 		return err
 	}
 	for _, name := range names {
-		file := imageFile{path: filepath.Join(folder.dir, name), site: folder.site}
+		file := imageFile{path: filepath.Join(folder.dir, name)}
 		if inner, _, nested := strings.Cut(name, "/"); nested {
 			file.inner = inner
 		}
@@ -141,24 +143,6 @@ func (f *imageFolder) fit(file imageFile) error {
 	return nil
 }
 
-// nameSites gives the splits one list of sites.
-func (f *imageFolder) nameSites() {
-	spelled := map[string]string{}
-	for _, file := range slices.Concat(f.files[:]...) {
-		spelled[phrase.Fold(file.site)] = cmp.Or(spelled[phrase.Fold(file.site)], file.site)
-	}
-	names, index := slices.SortedFunc(maps.Values(spelled), table.CompareNames), map[string]int32{}
-	for i, name := range names {
-		index[phrase.Fold(name)] = int32(i)
-	}
-	for role, s := range f.each {
-		s.siteNames = names
-		for _, file := range f.files[role] {
-			s.sites = append(s.sites, index[phrase.Fold(file.site)])
-		}
-	}
-}
-
 // noteInnerFolders warns where the classes may really be sites. They may as
 // well be classes, with their images sorted further, so it is no error unless
 // the splits then disagree.
@@ -169,7 +153,7 @@ func (f *imageFolder) noteInnerFolders() error {
 			inner[file.inner], nested = true, nested+1
 		}
 	}
-	if len(inner) < 2 || 2*nested < len(f.files[training]) {
+	if f.bySite || len(inner) < 2 || 2*nested < len(f.files[training]) {
 		return nil
 	}
 	classes := f.sets[training].classes

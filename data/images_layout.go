@@ -42,8 +42,8 @@ func (f *imageFolder) findRoots(dir string) (roots [len(roleNames)][]classRoot, 
 		if sites == nil && f.bySite && role == training && !f.heldOut {
 			return roots, fmt.Errorf("%s: under data.site: folder, each folder here must be a site that holds a folder for each class", split)
 		}
-		if sites == nil { // a shared test set stands as a site of its own
-			roots[role] = append(roots[role], classRoot{split, filepath.Base(split)})
+		if sites == nil {
+			roots[role] = append(roots[role], classRoot{dir: split})
 		}
 		for _, site := range sites {
 			inner := [len(roleNames)]string{}

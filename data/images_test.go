@@ -121,6 +121,8 @@ func TestImagesBySite(t *testing.T) {
 	d := load(t, src)
 	wantEqual(t, []string{d.Train.Sites()[d.Train.Site(1)], d.Test.Sites()[d.Test.Site(0)]}, []string{"west", "central"})
 	wantEqual(t, d.Train.Sites(), d.Test.Sites())
+	src.Test.Path = filepath.Join(src.Test.Path, "central")
+	wantEqual(t, []int{load(t, src).Test.Site(0)}, []int{-1})
 	src.Path = filepath.Join(src.Path, "east")
 	wantRefusal(t, src, "must be a site")
 }

@@ -33,6 +33,10 @@ func readTable(ctx context.Context, src Source) (*parts, error) {
 		if end > start {
 			p.sets[role], start = all.Subset(all.rows[start:end]), end
 		}
+		if s := p.sets[role]; s != nil && t.Unowned[role] {
+			s.sites, s.siteNames = nil, nil
+			p.note("the %s rows have no sites, since no file name or column called site gives them", roleNames[role])
+		}
 	}
 	e := &encoder{parts: p, columns: t.Columns}
 	p.encode = func() error { return e.encode(src) }

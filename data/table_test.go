@@ -116,6 +116,9 @@ func TestFoldersOfTables(t *testing.T) {
 			t.Errorf("%s: differs from the clean files", about)
 		}
 	}
+	if d := load(t, folderOf(t, map[string]string{"east.csv": east, "west.csv": west, "test.csv": heldEast})); d.Test.Site(0) != -1 || len(d.Train.Sites()) != 2 {
+		t.Errorf("a shared test file made a site: %q", d.Train.Sites())
+	}
 	src := folderOf(t, map[string]string{"test_lab.csv": east + west[8:], "west.csv": west})
 	wantEqual(t, load(t, src).Train.Sites(), []string{"test_lab", "west"})
 	src.TestSites = []string{"west"}

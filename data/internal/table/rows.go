@@ -178,6 +178,10 @@ func (r *reader) add(record []string, at origin) error {
 	if r.site == nil {
 		return nil
 	}
+	if r.ownerless {
+		r.Owners = append(r.Owners, 0)
+		return nil
+	}
 	site, err := r.site.readName(record, at)
 	r.Owners = append(r.Owners, site)
 	return err

@@ -44,7 +44,8 @@ type Table struct {
 	Labels, Owners []int32   // indices into Classes and Sites; Owners is nil without sites
 	Targets        []float32 // in place of Labels, if they are Numeric
 	Classes, Sites []string
-	Ends           [roles]int // the row after each split's last
+	Ends           [roles]int  // the row after each split's last
+	Unowned        [roles]bool // the split's Owners mean nothing, as of one test file for a folder of sites
 	Notes          []string
 }
 
@@ -61,6 +62,7 @@ type reader struct {
 	features    []*column
 	label, site *column
 	siteByPlace bool
+	ownerless   bool // the current split
 	gapCodes    []*gapCode
 	rows        int
 }
@@ -87,10 +89,11 @@ func Read(ctx context.Context, paths [roles]Path, o Options) (*Table, error) {
 	}
 	r.Values = make([]float32, 0, rows*len(r.features))
 	for role, split := range splits {
+		r.ownerless = role != Training && r.siteByPlace && !slices.ContainsFunc(split.sheets, r.tellsSite)
 		if err := r.readSplit(ctx, split); err != nil {
 			return nil, split.wrap(err)
 		}
-		r.Ends[role] = r.rows
+		r.Ends[role], r.Unowned[role] = r.rows, r.ownerless
 	}
 	r.finish()
 	return &r.Table, nil
@@ -169,6 +172,10 @@ func (r *reader) placesAreSites(train split) bool {
 		return first.tab != "" && !first.has(r.Site)
 	}
 	return false
+}
+
+func (r *reader) tellsSite(s *sheet) bool {
+	return s.site != "" || s.has(r.site.name) || s.tab != "" && phrase.Fold(r.Site) == siteIsSheet
 }
 
 // columns lists those that are read.
