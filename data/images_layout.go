@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/starling-fl/starling/data/internal/input"
 	"github.com/starling-fl/starling/data/internal/picture"
 	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/input"
 	"github.com/starling-fl/starling/internal/phrase"
 )
 

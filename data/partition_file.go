@@ -11,8 +11,8 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/starling-fl/starling/internal/input"
 	"github.com/starling-fl/starling/data/internal/table"
+	"github.com/starling-fl/starling/internal/input"
 	"github.com/starling-fl/starling/internal/phrase"
 )
 

@@ -15,8 +15,8 @@ import (
 	_ "golang.org/x/image/tiff" // decoder
 	_ "golang.org/x/image/webp" // decoder
 
-	"github.com/starling-fl/starling/data/internal/input"
 	_ "github.com/starling-fl/starling/data/internal/netpbm" // decoder
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // Extensions end the names of the files that can be read.

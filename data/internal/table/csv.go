@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // byteOrderMark stands inside a file that was joined from others.

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 	"github.com/starling-fl/starling/internal/phrase"
 )
 

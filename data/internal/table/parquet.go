@@ -18,7 +18,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/x448/float16"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // midnight is left off a date.

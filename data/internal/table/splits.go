@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/starling-fl/starling/data/internal/input"
+	"github.com/starling-fl/starling/internal/input"
 )
 
 // The roles of a data set's splits.
