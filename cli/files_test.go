@@ -7,15 +7,15 @@ import (
 )
 
 // Each folder of testdata/files holds the same data twice: as users have it,
-// and clean. Its run.yaml must end with the model of its clean.yaml, and its
-// unclear.yaml, which does not say enough, must name the cure.
+// and clean. Its run.yaml must end with the model of its clean.yaml. So must
+// its unclear.yaml, which does not say enough, or else name the cure.
 func TestUsersFilesGiveTheModelOfCleanOnes(t *testing.T) {
-	unclear := map[string]struct {
+	cures := map[string]struct {
 		code int
-		cure string
+		text string
 	}{
-		"no-header":      {exitBadInput, "data.header: false"},
-		"images-by-site": {exitDone, "data.site: folder"},
+		"no-header/unclear.yaml":      {exitBadInput, "data.header: false"},
+		"images-by-site/unclear.yaml": {exitDone, "data.site: folder"},
 	}
 	cases, err := filepath.Glob(filepath.Join("testdata", "files", "*", "clean.yaml"))
 	if err != nil || len(cases) == 0 {
@@ -25,21 +25,24 @@ func TestUsersFilesGiveTheModelOfCleanOnes(t *testing.T) {
 		dir := filepath.Dir(clean)
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			out := t.TempDir()
-			run := func(name string, code int) (folder, log string) {
-				folder = filepath.Join(out, name)
-				_, log = sim(t, code, "-c|"+filepath.Join(dir, name+".yaml")+"|-o|"+folder)
+			run := func(config string, code int) (folder, log string) {
+				folder = filepath.Join(out, filepath.Base(config)+".run")
+				_, log = sim(t, code, "-c|"+config+"|-o|"+folder)
 				return folder, log
 			}
-			want, _ := run("clean", exitDone)
-			got, _ := run("run", exitDone)
-			sameHash(t, got, want)
-			if _, err := os.Stat(filepath.Join(dir, "unclear.yaml")); err == nil {
-				expected, known := unclear[filepath.Base(dir)]
-				if !known {
-					t.Fatal("say what its unclear.yaml should do")
+			want, _ := run(clean, exitDone)
+			configs, _ := filepath.Glob(filepath.Join(dir, "[ru]*.yaml"))
+			if len(configs) == 0 {
+				t.Fatal("has no run.yaml or unclear.yaml")
+			}
+			for _, config := range configs {
+				if cure, ok := cures[filepath.Base(dir)+"/"+filepath.Base(config)]; ok {
+					_, log := run(config, cure.code)
+					contains(t, log, cure.text)
+				} else {
+					got, _ := run(config, exitDone)
+					sameHash(t, got, want)
 				}
-				_, log := run("unclear", expected.code)
-				contains(t, log, expected.cure)
 			}
 		})
 	}

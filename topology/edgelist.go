@@ -84,7 +84,8 @@ func (l layout) describe(weights int) string {
 // check refuses rows that are no edges, and other forms that would pass for a wrong edge list.
 func (l layout) check(spaced bool) error {
 	first, width := l.edges[0], len(l.header.fields)
-	if strings.HasPrefix(first.field(0), "[") && !strings.HasSuffix(first.field(0), "]") || len(l.edges) == 1 && width == 0 && len(first.fields) > 3 && !spaced {
+	opensList := func(cell string) bool { return strings.Contains(cell, "[") && !strings.Contains(cell, "]") }
+	if opensList(first.field(l.columns[0])) || opensList(first.field(l.columns[1])) || len(l.edges) == 1 && width == 0 && len(first.fields) > 3 && !spaced {
 		return fmt.Errorf("line %d: this looks like a list from JSON or Python; write one edge or one row of a matrix a line, as np.savetxt does", first.line)
 	}
 	if l.startsWithCounts() {
@@ -124,7 +125,9 @@ func (l layout) doubt() string {
 		return ""
 	case !l.indexed && couldBeNumbered(l.edges):
 		return "edges after their row numbers; if so, remove the first column"
-	case least == most && l.thirdHoldsLabels():
+	case most > 3 && namesOnlyRows(l.edges):
+		return `neighbour lists with counts, repeats or padding; if so, write only the neighbours, as "0: 1 2"`
+	case least == most && (l.thirdHoldsLabels() || l.hasKeyword()):
 		return `neighbour lists, or edges with their ends in other columns; write lists as "a: b c"`
 	}
 	return ""
@@ -142,7 +145,33 @@ func (l layout) resemblesMatrix(width int) bool {
 	least, _ := widths(l.edges)
 	return binary && len(l.edges) > 2 && (width > 3 || len(l.edges) != 4) || // two servers have four pairs
 		slices.ContainsFunc(ends, isFraction) && all(l.edges, func(r row) bool { return isValue(r.field(2)) }) && slices.ContainsFunc(ends, func(end string) bool { return weightOf(end) < 1 }) ||
-		anonymous && least == width && width > max(len(l.edges), 3) && all(l.edges, func(r row) bool { return isValue(r.fields[width-1]) })
+		anonymous && least == width && width > max(len(l.edges), 3) && all(l.edges, func(r row) bool { return isValue(r.fields[width-1]) }) && !areMeasuredEdges(l.edges)
+}
+
+// areMeasuredEdges reports a graph in the first two columns, and only fractions in the third.
+func areMeasuredEdges(rows []row) bool {
+	return isGraph(rows, [2]int{0, 1}) && all(column(rows, 2), isFraction)
+}
+
+// namesOnlyRows reports a row for each server, in which every cell is a server, a count of the rest, or −1.
+func namesOnlyRows(rows []row) bool {
+	servers := places(column(rows, 0))
+	known := func(cell string) bool { _, found := servers[cell]; return found || cell == "-1" }
+	alike := func(r row) bool { return slices.Equal(r.fields[2:], rows[0].fields[2:]) } // as weights of 1 are
+	return len(servers) > 2 && all(rows, func(r row) bool {
+		return len(r.fields) > 1 && all(r.fields[2:], known) && (known(r.fields[1]) || r.fields[1] == strconv.Itoa(len(r.fields)-2))
+	}) && !all(rows, alike)
+}
+
+// hasKeyword reports one word in every row, as in "e 0 1" or "0 to 1", beside two columns that make a graph.
+func (l layout) hasKeyword() bool {
+	constant := func(c int) bool { return all(l.edges, func(r row) bool { return r.field(c) == l.edges[0].field(c) }) }
+	for c := range 2 {
+		if constant(c) && !isNumber(l.edges[0].field(c)) && !constant(2) && isGraph(l.edges, [2]int{1 - c, 2}) {
+			return true
+		}
+	}
+	return false
 }
 
 // thirdHoldsLabels reports a third column that mostly has words from the first two,
@@ -163,6 +192,9 @@ func (l layout) thirdHoldsLabels() bool {
 
 // couldBeNumbered reports a first column that counts the rows, before two that make a graph.
 func couldBeNumbered(rows []row) bool {
+	if len(rows) == 1 { // which as an edge would join nothing
+		return counts(column(rows, 0)) && isGraph(rows, [2]int{1, 2}) && !isGraph(rows, [2]int{0, 1})
+	}
 	return counts(column(rows, 0)) && isGraph(rows, [2]int{1, 2}) && !isWeightedChain(rows) &&
 		!all(rows, func(r row) bool { return r.field(2) == rows[0].field(2) })
 }

@@ -3,6 +3,7 @@ package topology
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 )
@@ -162,6 +163,8 @@ func (g *Graph) hears(i, j int) bool {
 	return found
 }
 
+var severalNumbers = regexp.MustCompile(`^\d+([ ,;]+\d+)+$`)
+
 func piecesError(g *Graph, pieces [][]int, l *listing, zeros int) error {
 	hint := ""
 	if zeros > 0 {
@@ -177,6 +180,9 @@ func piecesError(g *Graph, pieces [][]int, l *listing, zeros int) error {
 	slices.SortStableFunc(pieces, func(a, b []int) int { return len(b) - len(a) })
 	if first := l.links[0]; !l.oneWay && len(g.Neighbors(int(first.from))) == 1 && len(g.Neighbors(int(first.to))) == 1 && !isNumber(g.labels[first.from]) {
 		hint += fmt.Sprintf("; if line %d is a title or header, start it with #", first.line)
+	}
+	if at := slices.IndexFunc(g.labels, severalNumbers.MatchString); at >= 0 {
+		hint += fmt.Sprintf(`; if %.60q is several servers, write neighbour lists as "0: 1 2"`, g.labels[at])
 	}
 	return fmt.Errorf("the graph is in %d pieces, which could never agree: no path joins %.60q to %.60q; "+
 		"add edges between the pieces, or keep only the largest, which has %d of the %d servers%s",

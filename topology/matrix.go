@@ -202,7 +202,7 @@ func (g grid) isMatrix(s square) (bool, error) {
 		return typical && (n > 3 || !asEdges), nil // the names may be the first column or row of a list
 	case typical && (n > 3 || !asEdges || s.at(0, 2) == 0), fractional, n > 3 && !asEdges && !couldBeNumbered(g.body):
 		return true, nil
-	case n == 3 && !typical && (asEdges || g.header.fields != nil):
+	case n == 3 && !typical && (asEdges && s.every(func(i, _ int) bool { return s.at(i, 2) != 0 }) || g.header.fields != nil), !typical && areMeasuredEdges(g.body):
 		return false, nil
 	}
 	return false, couldBe(g.body[0], fmt.Sprintf("a matrix or %d weighted edges; if it is a matrix, name the servers above it and beside it, or save it as .npy", n))
