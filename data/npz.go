@@ -53,7 +53,7 @@ func (src Source) readArchive(ctx context.Context, path string) (*parts, error) 
 		if isPickle(ctx, path) {
 			return nil, errPickledDict
 		}
-		return nil, fmt.Errorf("is truncated, or is not an archive from numpy.savez (%w)", input.Cause(err))
+		return nil, fmt.Errorf(`is truncated, or is not an archive from numpy.savez (%w); save samples and labels together, as in np.savez("data.npz", x=x, y=y)`, input.Cause(err))
 	}
 	defer archive.Close()
 	var p parts

@@ -132,6 +132,8 @@ func TestFoldersOfTables(t *testing.T) {
 	if src.Drop = []string{"remarks"}; load(t, src).Digest != load(t, clean).Digest {
 		t.Error("a column that only one site has cannot be dropped")
 	}
+	wantNote(t, load(t, folderOf(t, map[string]string{"data/east.csv": east + west[8:], "data/west.csv": west + east[8:]})), `the one site "data"`)
+	wantNote(t, load(t, folderOf(t, map[string]string{"east.csv": east, "west.csv": west, "all.csv": east + west, "test.csv": heldEast})), `"all" has as many rows as all the others`)
 	wantRefusal(t, folderOf(t, map[string]string{"east.csv": east, "east.tsv": east}), "saved twice")
 	wantRefusal(t, folderOf(t, map[string]string{"a/b/c/d/e/f/g/h/i/east.csv": east}), "limit of 8")
 	wantRefusal(t, folderOf(t, map[string]string{"east.png": ""}), "no file that ends in")
@@ -163,10 +165,14 @@ func TestAFileWithoutAHeader(t *testing.T) {
 		{text, "0"}, {text, "1"}, {text, "3"}, {text, "64"}, {text, "label"},
 		{"a,b,label\n" + text, "1"},
 		{"5.1,3.5,setosa\n4.9,3.0,setosa\n7,3.2,iris\n", "setosa"},
+		{"low,7,unique\nlow,8,a\nhigh,9,b\n", "unique"},
+		{"1.5,2.5,7.25\n" + text, "7.25"},
 		{"low,big,rare\n" + strings.Repeat("low,small,common\n", 200) + "high,big,rare\n", "rare"},
 	} {
 		wantRefusal(t, data.Source{Name: "csv", Path: csvFile(t, c[0]), Label: c[1]}, "data.header: false")
 	}
+	wantRefusal(t, data.Source{Name: "csv", Path: csvFile(t, "a,b,label\n"+text), NoHeader: true, Label: "3"}, "leave data.header out")
+	wantNote(t, load(t, data.Source{Name: "csv", Path: csvFile(t, "0,1,2\n"+text), Label: "2"}), "data.header: false")
 	// Headers of numbers are still headers.
 	for _, c := range [][2]string{{"0,1,2\n", "2"}, {"2010,2015,2020\n", "2020"}, {"410,400,label\n", "label"}, {"a,7,1\n", "1"}} {
 		src := pair(t, c[0]+text, c[0]+text)
@@ -205,6 +211,32 @@ func TestGapCodes(t *testing.T) {
 	if text := string(must(json.Marshal(load(t, clinic(t, clinicText)).Inputs))); strings.Contains(text, "fill") {
 		t.Errorf("a fill without data.impute: %s", text)
 	}
+}
+
+func TestColumnsThatSeemToHoldGapCodes(t *testing.T) {
+	for values, want := range map[string]string{
+		"-9 -8 20 35 50 80":       `"x=-9", "x=-8";`,
+		"-99 -9 20 35 50 80":      `"x=-99", "x=-9";`,
+		"-200 -200 -200 5 900 70": `"x=-200";`,
+		"20 35 50 80 99 99 99":    `"x=99";`,
+		"1 2 3 4 5 9 9 9":         `"x=9";`,
+		"1 2 3 998 999 999":       `"x=999", "x=998";`,
+		"-9 -8 -7 -3 0 4 8":       "",
+		"-1 0 1 2 3":              "",
+		"20 50 95 96 99 99 99":    "",
+		"0 0 0 9 9 9":             "",
+	} {
+		text := "x,label\n"
+		for i, value := range strings.Fields(values) {
+			text += fmt.Sprintf("%s,%d\n", value, i%2)
+		}
+		_, got, _ := strings.Cut(fmt.Sprint(load(t, pair(t, text, text)).Notes), `"not measured": `)
+		if !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%s: suspected %s", values, got)
+		}
+	}
+	const text = "x,label\n1,0\n2,1\n3,-9\n"
+	wantNote(t, load(t, pair(t, text, text)), "the label -9 is read as a class")
 }
 
 func TestLabelsWithADotAtTheEnd(t *testing.T) {
@@ -251,5 +283,7 @@ func TestLIBSVM(t *testing.T) {
 	} {
 		wantRefusal(t, libsvm("0 1:1\n"+line, "0 1:1"), "line 2", want)
 	}
+	wantRefusal(t, libsvm("BZh91AY&SY", "0 1:1"), "bzip2")
+	wantRefusal(t, pair(t, "0 1:1\n1 2:1\n", "0 1:1"), "data.name: libsvm")
 	wantRefusal(t, libsvm(strings.Repeat("0 1000000:1\n", 5000), "0 1:1"), "over the limit of 16 GiB")
 }

@@ -225,22 +225,33 @@ func (p *parts) checkTask(src Source) error {
 	return p.checkContinuous(src)
 }
 
-// checkContinuous refuses a table's label that is a measurement. A few fractions
-// that repeat, such as half stars, may be meant as classes.
+// checkContinuous refuses a table's label that is a measurement. Fractions that
+// are few, or that all recur, such as half stars, may be meant as classes.
 func (p *parts) checkContinuous(src Source) error {
-	const fewValues = 20
+	const fewValues, manyValues, fewRows = 20, 100, 5
 	train, label := p.sets[training], cmp.Or(src.Label, "label")
-	fraction := slices.IndexFunc(train.classes, func(name string) bool {
-		value, err := strconv.ParseFloat(name, 64)
-		return err == nil && math.Abs(math.Mod(value, 1)) > 0
-	})
 	declared := slices.ContainsFunc(src.Categorical, func(name string) bool { return phrase.Fold(name) == phrase.Fold(label) })
-	if p.encode == nil || fraction < 0 || declared {
+	if p.encode == nil || declared || len(train.classes) == 0 {
 		return nil
 	}
-	found := fmt.Sprintf("the label has %d values, such as %s", len(train.classes), train.classes[fraction])
-	if len(train.classes) > fewValues || 2*len(train.classes) > train.Len() {
+	example, fractional := train.classes[0], false
+	for _, name := range train.classes {
+		value, err := strconv.ParseFloat(name, 64)
+		if err != nil {
+			return nil //nolint:nilerr // the classes are words
+		}
+		if !fractional && math.Abs(math.Mod(value, 1)) > 0 {
+			example, fractional = name, true
+		}
+	}
+	values := len(train.classes)
+	scattered := values > fewValues && slices.ContainsFunc(train.byClass(), func(rows []int32) bool { return len(rows) < fewRows })
+	found := fmt.Sprintf("the label has %d values, such as %s", values, example)
+	if fractional && (scattered || values > manyValues || 2*values > train.Len()) {
 		return fmt.Errorf("data.task: %s, so it looks continuous; set data.task: regression, or list the column in data.categorical if they are classes", found)
+	}
+	if !fractional && !scattered {
+		return nil
 	}
 	p.note("%s, which are read as classes; data.task: regression would predict it as a number", found)
 	return nil

@@ -234,7 +234,9 @@ func TestAContinuousLabelInATableNamesTheTask(t *testing.T) {
 	}
 	wantRefusal(t, table(15, 15), "data.task: regression")
 	wantNote(t, load(t, table(40, 4)), "data.task: regression")
-	src := table(300, 30)
+	wantNote(t, load(t, table(300, 30)), "read as classes")
+	wantRefusal(t, table(1010, 101), "data.task: regression")
+	src := table(100, 30)
 	wantRefusal(t, src, "data.task: regression")
 	src.Categorical = []string{"Label"}
 	if classes := load(t, src).Train.Classes(); len(classes) != 30 {

@@ -265,6 +265,8 @@ func (c *column) settle() error {
 	}
 	switch {
 	case c.declared || c.role == siteRole:
+	case c.kind == numbers && c.texts == 1 && c.text.line == 1 && c.text.sheet.numbered:
+		return c.text.errorf("%q is not a number, but column %q holds numbers; correct it, or leave data.header out if this row is a header", c.text.text, c.name)
 	case c.kind == numbers && c.texts > 0:
 		return c.text.errorf("%q is not a number, but column %q holds numbers; correct it, list it in data.missing if it marks a gap, or %s", c.text.text, c.name, declare)
 	case c.dressed.found():

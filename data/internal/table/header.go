@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ import (
 const headLines = 100
 
 const offerNumbers = "if the file has no header, set data.header: false, under which the columns are 1, 2, 3, …"
+
+var sparseRow = regexp.MustCompile(`^\S+ +\d+:\S`)
 
 // A headRow is one of a file's first rows that are not blank.
 type headRow struct {
@@ -84,6 +87,8 @@ func (s *sheet) findLabel(splits iter.Seq[[]headRow], label string) ([]headRow, 
 		return fallback, nil
 	case widest.cells == nil:
 		return nil, errors.New("has no header row")
+	case len(widest.cells) == 1 && sparseRow.MatchString(widest.cells[0]):
+		return nil, s.errorf(widest.line, "looks like LIBSVM's index:value; set data.name: libsvm")
 	case hasName(widest.cells, label):
 		return nil, s.errorf(widest.line, "has no column besides the label")
 	}
@@ -101,20 +106,42 @@ func (s *sheet) checkIsHeader(below []headRow, label string) error {
 			return nil
 		}
 	}
+	_, mark, numeric := parseNumber(label)
+	if numeric {
+		s.notes = append(s.notes, fmt.Sprintf("%s %d is taken for the header, though it could be data; %s", s.unit, s.line, offerNumbers))
+	}
 	// pandas names columns 0, 1, 2, … when it is given no names.
 	if len(values) > 1 && len(values) == (headRow{cells: s.header}).filled() && counts(values) {
 		return nil
 	}
 	s.doubtful = true
 	at := slices.IndexFunc(s.header, func(name string) bool { return phrase.Fold(name) == phrase.Fold(label) })
-	recurs := slices.ContainsFunc(below, func(row headRow) bool {
-		return at < len(row.cells) && labelKey(row.cells[at]) == labelKey(label) && !sameNames(row.cells, s.header)
-	})
-	// Numbers that are names, such as years, stand in order.
-	if _, _, numeric := parseNumber(label); recurs || numeric && (len(values) < 2 || !ascends(values)) {
+	// Numbers that are names, such as years, are whole and stand in order.
+	if s.recurs(at, below) || s.wordsRecur(at, below) || numeric && (mark != 0 || len(values) < 2 || !ascends(values)) {
 		return s.notAHeader(label)
 	}
 	return nil
+}
+
+// recurs reports whether a column's name is one of its values too.
+func (s *sheet) recurs(column int, below []headRow) bool {
+	key := labelKey(s.header[column])
+	return slices.ContainsFunc(below, func(row headRow) bool {
+		return column < len(row.cells) && labelKey(row.cells[column]) == key && !sameNames(row.cells, s.header)
+	})
+}
+
+// wordsRecur reports whether there are words beside the label's, and all recur.
+func (s *sheet) wordsRecur(label int, below []headRow) (some bool) {
+	for i, name := range s.header {
+		if _, _, number := parseNumber(name); i == label || number || isGap(name) {
+			continue
+		}
+		if some = s.recurs(i, below); !some {
+			return false
+		}
+	}
+	return some
 }
 
 func (s *sheet) notAHeader(label string) error {

@@ -72,7 +72,7 @@ func (r *reader) noteGapCodes() {
 	r.noteNames("data.missing does not apply to the label, where these stay classes: %s", classes)
 	r.noteNames("entries of data.missing that match no cell: %s", unused)
 
-	lows, highs := slices.Repeat([]extreme{noExtreme}, len(r.features)+1), slices.Repeat([]extreme{noExtreme}, len(r.features)+1)
+	lows, highs := make([]extremes, len(r.features)+1), make([]extremes, len(r.features)+1)
 	for row := range slices.Chunk(r.Values, len(r.features)) {
 		for i, v := range row {
 			lows[i].add(v)
@@ -84,47 +84,75 @@ func (r *reader) noteGapCodes() {
 		highs[len(r.features)].add(-v)
 	}
 	for i, c := range append(slices.Clone(r.features), r.label) {
-		if code, ok := suspect(lows[i], highs[i]); ok && c.kind == numbers {
+		if c.kind != numbers {
+			continue
+		}
+		for _, code := range slices.Concat(lowCodes(lows[i], highs[i]), highCodes(lows[i], highs[i])) {
 			suspects = append(suspects, fmt.Sprintf("%s=%v", c.name, code))
 		}
 	}
 	r.noteNames(`read as numbers, but look like codes for "not measured": %s; list them in data.missing if so`, suspects)
-}
-
-// An extreme is a column's two lowest values, and how often the lowest occurs.
-type extreme struct {
-	first, second float32
-	count         int
-}
-
-var noExtreme = extreme{first: math.MaxFloat32, second: math.MaxFloat32}
-
-func (e *extreme) add(v float32) {
-	switch {
-	case !(v < e.second): // gaps too
-	case v == e.first:
-		e.count++
-	case v < e.first:
-		*e = extreme{v, e.first, 1}
-	default:
-		e.second = v
+	if len(r.Classes) > 2 && len(classes) == 0 && r.Classes[0] != "-1" && r.Classes[0][0] == '-' && r.Classes[1][0] != '-' && codeLike.MatchString(r.Classes[0]) {
+		r.note(`the label %s is read as a class, but looks like a code for "not measured"; remove its rows if so`, r.Classes[0])
 	}
+}
+
+// extremes are a column's lowest values, in order, and how often each occurs.
+type extremes struct {
+	values [4]float32
+	counts [4]int
+	n      int
+}
+
+func (e *extremes) add(v float32) {
+	if last := len(e.values) - 1; e.n > last && v > e.values[last] || math.IsNaN(float64(v)) {
+		return
+	}
+	at := 0
+	for at < e.n && e.values[at] < v {
+		at++
+	}
+	if at == e.n || e.values[at] != v {
+		copy(e.values[at+1:], e.values[at:])
+		copy(e.counts[at+1:], e.counts[at:])
+		e.values[at], e.counts[at], e.n = v, 0, min(e.n+1, len(e.values))
+	}
+	e.counts[at]++
 }
 
 // codeLike matches the numbers that surveys and instruments use: -1, -9, 99, 998, -999.9, 7777.
 var codeLike = regexp.MustCompile(`^(-[1789]|9|-?(9+[789]|77+|88+)(\.9+)?)$`)
 
-// suspect finds a value that is spelled like a code, and stands apart from the rest of its column.
-func suspect(low, negatedHigh extreme) (code float32, ok bool) {
-	high := extreme{-negatedHigh.first, -negatedHigh.second, negatedHigh.count}
-	spelled := func(v float32) bool { return codeLike.MatchString(strconv.FormatFloat(float64(v), 'f', -1, 32)) }
-	if low.second >= high.first {
-		return 0, false // two values or fewer
+func isSpelledAsCode(v float32) bool {
+	return codeLike.MatchString(strconv.FormatFloat(float64(v), 'f', -1, 32))
+}
+
+// lowCodes finds negative values that are spelled like codes, or recur, and stand apart from the rest of their column.
+func lowCodes(low, negatedHigh extremes) (codes []float32) {
+	highest := -negatedHigh.values[0]
+	for i := 0; i+1 < low.n && low.values[i] < 0 && low.values[i+1] < highest; i++ {
+		value, next := low.values[i], low.values[i+1]
+		if !isSpelledAsCode(value) && (i > 0 || low.counts[i] < 3 || next < 0 || value > -100) {
+			break
+		}
+		if next-value > highest-next || next >= 0 && next-value > 2 {
+			codes = low.values[:i+1]
+		}
 	}
-	gap, spread := low.second-low.first, high.first-low.second
-	if spelled(low.first) && low.first < 0 && (gap > spread || low.second >= 0 && gap > 2) {
-		return low.first, true
+	return codes
+}
+
+// highCodes is like lowCodes. A high value may well be real, so it must recur or be far off.
+func highCodes(low, negatedHigh extremes) (codes []float32) {
+	var passed []float32
+	for i := 0; i+1 < negatedHigh.n && negatedHigh.values[i] < 0 && -negatedHigh.values[i+1] > low.values[0]; i++ {
+		value, next, count := -negatedHigh.values[i], -negatedHigh.values[i+1], negatedHigh.counts[i]
+		if passed = append(passed, value); !isSpelledAsCode(value) {
+			break
+		}
+		if gap, spread := value-next, next-low.values[0]; gap > spread && (count > 1 || value > 255) || gap > max(spread/4, 2) && count > 2 && i == 0 {
+			codes = passed
+		}
 	}
-	gap, spread = high.first-high.second, high.second-low.first
-	return high.first, spelled(high.first) && high.first > 0 && gap > spread && (high.count > 1 || high.first > 255)
+	return codes
 }

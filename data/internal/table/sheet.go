@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,6 +100,9 @@ func (r *reader) survey(ctx context.Context, path string) ([]*sheet, error) {
 	return []*sheet{s}, err
 }
 
+// otherPacking matches the first five bytes, in hexadecimal, of files that are compressed, and not by gzip.
+var otherPacking = regexp.MustCompile(`^(425a683.31|fd377a585a|28b52ffd)`)
+
 // formatOf goes by a file's first bytes, so that the files of one data set may
 // differ in format.
 func formatOf(ctx context.Context, path, named string) (string, error) {
@@ -110,6 +114,8 @@ func formatOf(ctx context.Context, path, named string) (string, error) {
 	start, _ := io.ReadAll(io.LimitReader(file, 5)) // a failure recurs when the file is read
 	format := named
 	switch extension := strings.ToLower(filepath.Ext(trimGzip(path))); {
+	case otherPacking.MatchString(fmt.Sprintf("%x", start)):
+		return "", errors.New("is compressed with bzip2, xz or Zstandard; unpack it, or compress it with gzip")
 	case named == LIBSVM:
 	case bytes.Equal(start, []byte("PAR1\x15")):
 		format = Parquet

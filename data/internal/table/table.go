@@ -96,6 +96,9 @@ func Read(ctx context.Context, paths [roles]Path, o Options) (*Table, error) {
 		r.Ends[role], r.Unowned[role] = r.rows, r.ownerless
 	}
 	r.finish()
+	if r.siteByPlace {
+		r.noteOddSites(splits[Training])
+	}
 	return &r.Table, nil
 }
 
@@ -235,6 +238,21 @@ func (r *reader) finish() {
 	if r.Format != LIBSVM {
 		r.noteIdentifiers()
 		r.noteGapCodes()
+	}
+}
+
+// noteOddSites warns of a folder that only wraps the sites, and of a file that
+// is the others joined, whose rows would be both trained and tested on.
+func (r *reader) noteOddSites(train split) {
+	if len(r.Sites) == 1 && len(train.sheets) > 1 {
+		r.note("all the files are of the one site %q; if each is a site, give data.path the folder that they lie in", r.Sites[0])
+	}
+	rows := make([]int, len(r.Sites))
+	for _, site := range r.Owners[:r.Ends[Training]] {
+		rows[site]++
+	}
+	if site := slices.Index(rows, r.Ends[Training]/2); site >= 0 && len(rows) > 2 && r.Ends[Training]%2 == 0 {
+		r.note("the site %q has as many rows as all the others; if it is those joined, take it out of the folder", r.Sites[site])
 	}
 }
 
