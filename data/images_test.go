@@ -96,6 +96,7 @@ func TestClassesALevelDownAreNotMissed(t *testing.T) {
 	for _, names := range [][]string{{"seg_train", "seg_test"}, {"training_set", "test_set"}, {"TrainImages", "ValImages"}} {
 		wantRefusal(t, twoLevels(names...), "look like splits", names[0]+" and data.test", names[1])
 	}
+	wantRefusal(t, twoLevels("photos"), `the classes are "photos"`, "the inner folder")
 	wantNote(t, load(t, twoLevels("north", "south")), `the classes are "north", "south", not the folders inside them ("cat", "dog")`)
 }
 
