@@ -31,9 +31,10 @@ func readDOT(text string) (*listing, error) {
 	}
 	depth := 0
 	for _, r := range text {
-		if r == '}' {
+		switch r {
+		case '}':
 			depth = max(depth-1, 0)
-		} else if r == '{' {
+		case '{':
 			if depth++; depth > maxDOTDepth {
 				return nil, fmt.Errorf("nested deeper than the limit of %d for DOT", maxDOTDepth)
 			}

@@ -56,9 +56,10 @@ func refuseOtherFormats(content []byte, path string) error {
 	start := content[:min(len(content), sniffedBytes)]
 	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 	for _, f := range foreignFormats {
+		matches := f.magic != "" && bytes.HasPrefix(start, []byte(f.magic)) || f.extension != "" && f.extension == extension ||
+			f.pattern != "" && regexp.MustCompile(f.pattern).Match(start)
 		switch {
-		case !(f.magic != "" && bytes.HasPrefix(start, []byte(f.magic)) || f.extension != "" && f.extension == extension ||
-			f.pattern != "" && regexp.MustCompile(f.pattern).Match(start)):
+		case !matches:
 		case f.load == "":
 			return fmt.Errorf("is %s, which is not read; %s", f.name, f.cure)
 		default:

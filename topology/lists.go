@@ -141,7 +141,7 @@ func readNeighbourLists(t table) (*listing, error) {
 		packed = packed || len(list) >= len(rows[k].fields)
 	}
 	switch symmetric := isSymmetric(lists); {
-	case most < 2 && !(t.byNetworkX && least == 0), least == most && !symmetric && isWeightedChain(rows):
+	case most < 2 && (!t.byNetworkX || least > 0), least == most && !symmetric && isWeightedChain(rows):
 		return nil, nil
 	case !symmetric && !packed && !t.byNetworkX && (least == most || least > 0 && most == 2):
 		return nil, couldBe(rows[0], `neighbour lists or weighted edges; if they are lists, put a colon after each line's server, as "0: 1 2"`)
