@@ -69,27 +69,6 @@ func scale(dst, x []float32, factor float32) {
 	}
 }
 
-// SquaredDistance returns the squared Euclidean distance between a and b. It
-// works in float64, so it is finite whenever they are.
-func SquaredDistance(a, b []float32) float64 {
-	square := func(x, y float32) float64 {
-		d := float64(x) - float64(y)
-		return float64(d * d)
-	}
-	b = b[:len(a)]
-	var s0, s1, s2, s3 float64
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		s0 += square(a[0], b[0])
-		s1 += square(a[1], b[1])
-		s2 += square(a[2], b[2])
-		s3 += square(a[3], b[3])
-	}
-	for i := range a {
-		s0 += square(a[i], b[i])
-	}
-	return (s0 + s1) + (s2 + s3)
-}
-
 // AllFinite reports whether v holds no NaN and no infinity.
 func AllFinite(v []float32) bool {
 	// Zero times a finite value is zero, and times any other is NaN.
