@@ -23,20 +23,25 @@ type Krum struct {
 }
 
 // MinPeers is the paper's condition, 2f + 2 < n.
-func (k Krum) MinPeers() int { return 2*k.Adversaries + 3 }
+func (k Krum) MinPeers() int { return twicePlus(k.Adversaries, 3) }
 
 // Mix implements [Mixer]. It reports every neighbour that it passed over.
 func (k Krum) Mix(dst []float32, n Neighborhood) ([]Exclusion, error) {
+	return k.MixBy(dst, n, func(i, j int) float64 { return n.squaredDistance(n.Peers[i].Params, n.Peers[j].Params) })
+}
+
+// MixBy is Mix for a caller that knows the squared distance between Peers[i] and Peers[j].
+func (k Krum) MixBy(dst []float32, n Neighborhood, distance func(i, j int) float64) ([]Exclusion, error) {
 	if k.Adversaries < 0 {
 		return nil, fmt.Errorf("cannot allow for %d adversaries", k.Adversaries)
 	}
-	return mixFinite(dst, n, func(finite []Peer) (passedOver []Exclusion) {
+	return mixFinite(dst, n, func(finite []Peer, places []int) (passedOver []Exclusion) {
 		// Without scores to go by, the server's own model, or else the first.
 		chosen := max(slices.IndexFunc(finite, n.isSelf), 0)
 		if count := len(finite); count >= 3 {
 			caught := len(n.Peers) - count
 			f := min(max(k.Adversaries-caught, 0), (count-3)/2)
-			scores := krumScores(n, finite, count-f-2)
+			scores := krumScores(places, distance, count-f-2)
 			chosen = slices.Index(scores, slices.Min(scores))
 		}
 		copy(dst, finite[chosen].Params)
@@ -49,17 +54,17 @@ func (k Krum) Mix(dst []float32, n Neighborhood) ([]Exclusion, error) {
 	})
 }
 
-func krumScores(n Neighborhood, peers []Peer, nearest int) []float64 {
-	distances := make([][]float64, len(peers))
-	for i := range peers {
-		distances[i] = make([]float64, 0, len(peers)-1)
+func krumScores(places []int, between func(i, j int) float64, nearest int) []float64 {
+	distances := make([][]float64, len(places))
+	for i := range places {
+		distances[i] = make([]float64, 0, len(places)-1)
 		for j := range i {
-			distance := n.squaredDistance(peers[i].Params, peers[j].Params)
+			distance := between(places[i], places[j])
 			distances[i] = append(distances[i], distance)
 			distances[j] = append(distances[j], distance)
 		}
 	}
-	scores := make([]float64, len(peers))
+	scores := make([]float64, len(places))
 	for i, row := range distances {
 		slices.Sort(row)
 		for _, distance := range row[:nearest] {

@@ -18,19 +18,19 @@ const (
 
 // mixFinite is the frame of every robust rule. Their papers assume real
 // numbers, so it leaves out the peers that are not finite, and calls mix with
-// the rest. If none remains, dst is NaN and every peer is excluded.
-func mixFinite(dst []float32, n Neighborhood, mix func(finite []Peer) []Exclusion) ([]Exclusion, error) {
+// the rest and their places in Peers. If none remains, dst is NaN and every peer is excluded.
+func mixFinite(dst []float32, n Neighborhood, mix func(finite []Peer, places []int) []Exclusion) ([]Exclusion, error) {
 	if len(n.Peers) == 0 {
 		return nil, errNoPeers
 	}
 	var excluded []Exclusion
-	finite := make([]Peer, 0, len(n.Peers))
-	for _, peer := range n.Peers {
+	finite, places := make([]Peer, 0, len(n.Peers)), make([]int, 0, len(n.Peers))
+	for i, peer := range n.Peers {
 		switch {
 		case len(peer.Params) != len(dst):
 			return nil, fmt.Errorf("server %d sent %d parameters, not %d", peer.ID, len(peer.Params), len(dst))
 		case kernel.AllFinite(peer.Params):
-			finite = append(finite, peer)
+			finite, places = append(finite, peer), append(places, i)
 		default:
 			excluded = append(excluded, Exclusion{peer.ID, reasonNotFinite})
 		}
@@ -41,7 +41,15 @@ func mixFinite(dst []float32, n Neighborhood, mix func(finite []Peer) []Exclusio
 		}
 		return excluded, nil
 	}
-	return append(excluded, mix(finite)...), nil
+	return append(excluded, mix(finite, places)...), nil
+}
+
+// twicePlus is 2f + more, or the largest int if that would overflow.
+func twicePlus(f, more int) int {
+	if f > (math.MaxInt-more)/2 {
+		return math.MaxInt
+	}
+	return 2*f + more
 }
 
 // squaredDistance compares trainable parameters only: running statistics are

@@ -21,14 +21,14 @@ type TrimmedMean struct {
 }
 
 // MinPeers is the least count that leaves a value after trimming.
-func (t TrimmedMean) MinPeers() int { return 2*t.Trim + 1 }
+func (t TrimmedMean) MinPeers() int { return twicePlus(t.Trim, 1) }
 
 // Mix implements [Mixer].
 func (t TrimmedMean) Mix(dst []float32, n Neighborhood) ([]Exclusion, error) {
 	if t.Trim < 0 {
 		return nil, fmt.Errorf("cannot trim %d values", t.Trim)
 	}
-	return mixFinite(dst, n, func(finite []Peer) []Exclusion {
+	return mixFinite(dst, n, func(finite []Peer, _ []int) []Exclusion {
 		caught := len(n.Peers) - len(finite)
 		trimmedMean(dst, finite, min(max(t.Trim-caught, 0), (len(finite)-1)/2))
 		return nil

@@ -14,7 +14,7 @@ func network(c *config.Config, servers int) netsim.Network {
 	n := c.Network
 	link := netsim.Link{Latency: n.Latency, Jitter: n.Jitter, Bandwidth: float64(n.Bandwidth), Loss: n.Loss}
 	sim := netsim.Network{
-		Seed: seed.Seed(c.Seed), Servers: servers, Link: link, Upper: link, Deadline: n.Deadline,
+		Seed: seed.Seed(c.Seed), Servers: servers, Link: link, Upper: link, Deadline: min(n.Deadline, 2*netsim.Horizon),
 		Speeds: speeds(n.Compute, c.Servers, seed.Seed(c.Seed)), Leave: n.Churn.Leave, Return: n.Churn.Return,
 		Links: map[[2]int]netsim.Link{}, Absences: map[int][]netsim.Absence{},
 	}
@@ -65,6 +65,11 @@ func speeds(c config.Compute, servers int, streams seed.Seed) []float64 {
 	stragglers := int(math.Round(c.Stragglers * float64(servers)))
 	for _, server := range streams.Stream("stragglers").Perm(servers)[:stragglers] {
 		speeds[server] /= c.Slowdown
+	}
+	for i, speed := range speeds {
+		if speed == 0 && c.SamplesPerSecond > 0 { // it has underflowed, and 0 would take no time at all
+			speeds[i] = math.SmallestNonzeroFloat64
+		}
 	}
 	for _, s := range c.Servers {
 		speeds[s.Server] = s.SamplesPerSecond

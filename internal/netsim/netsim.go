@@ -56,14 +56,15 @@ type Trip struct {
 // Trip decides how long m takes and whether it arrives.
 func (n *Network) Trip(m Message) Trip {
 	link := n.link(m.From, m.To)
-	trip := Trip{Latency: link.Latency}
+	trip := Trip{Latency: min(link.Latency, pastHorizon)}
 	if link.Bandwidth > 0 {
 		trip.Transmit = duration(float64(8*m.Bytes) / link.Bandwidth)
 	}
 	if link.Loss > 0 || link.Jitter > 0 {
 		rng := n.Seed.Stream("link", m.From, m.To, m.Round, m.Step, m.Phase, m.Attempt)
 		trip.Lost = rng.Float64() < link.Loss
-		trip.Latency += time.Duration(rng.Int64N(int64(link.Jitter) + 1))
+		jitter := time.Duration(rng.Uint64N(uint64(link.Jitter) + 1))
+		trip.Latency += min(jitter, pastHorizon-trip.Latency)
 	}
 	return trip
 }
@@ -132,6 +133,9 @@ func (n *Network) churned(server, round int) bool {
 // Horizon is the most virtual time that a run may cover. It leaves room to add
 // a few such times without overflow.
 const Horizon = 50 * 365 * 24 * time.Hour
+
+// pastHorizon stands for any longer time, which has the same effect and could overflow.
+const pastHorizon = Horizon + 1
 
 func duration(seconds float64) time.Duration {
 	return time.Duration(math.Round(min(seconds*float64(time.Second), float64(Horizon))))
