@@ -66,6 +66,7 @@ func (a *app) resumeRun(ctx context.Context, dir string, sets []string) error {
 	if past.Ended(c) {
 		return a.alreadyEnded(dir, past)
 	}
+	a.note(past.Notes...)
 	if err := experiment.CheckWorkers(ctx, a.registry, c); err != nil {
 		return err
 	}

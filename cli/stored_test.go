@@ -29,7 +29,16 @@ func TestAStoredRunStillReportsAndResumes(t *testing.T) {
 	sim(t, exitDone, "check --config old/config.yaml --set model.weights=old/model.safetensors")
 
 	before := read(t, "old").Rounds
-	sim(t, exitDone, "resume old --set rounds=4")
+	edit(t, "old/config.yaml", "name: dynaweight", "name: simple")
+	_, stderr := sim(t, exitBadInput, "resume old --set rounds=4")
+	contains(t, stderr, "algorithm.name: cannot change")
+	edit(t, "old/config.yaml", "name: simple", "name: dynaweight")
+	_, stderr = sim(t, exitDone, "resume old --set rounds=4")
+	contains(t, stderr, "may go unseen")
+	// From then on, it has a record of its settings.
+	edit(t, "old/config.yaml", "weight_decay: 0", "weight_decay: 1")
+	_, stderr = sim(t, exitBadInput, "resume old --set rounds=5")
+	contains(t, stderr, "train.weight_decay: cannot change")
 	run := read(t, "old")
 	// Wall time shows that the stored rounds were kept, and not run again.
 	if len(run.Rounds) != 4 || run.Rounds[1].Seconds != before[1].Seconds {

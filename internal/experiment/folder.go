@@ -26,7 +26,9 @@ func (p *Plan) Create(dir, name string) (*runfolder.Folder, error) {
 	if p.hasAbsences() {
 		columns.ServerMeasures = slices.Concat(columns.ServerMeasures, []string{runfolder.Away})
 	}
-	return runfolder.Create(dir, name, text, p.setup(), columns)
+	setup := p.setup()
+	setup.Config = string(text)
+	return runfolder.Create(dir, name, text, setup, columns)
 }
 
 // measures names the further columns of rounds.csv.

@@ -18,16 +18,27 @@ type Past struct {
 	Config  *config.Config
 	Setup   runfolder.Setup
 	Summary *runfolder.Summary // nil while the run is live, and after a kill
+	// Notes say what a resume will mend, or cannot check.
+	Notes []string
 }
 
-// ReadPast reads a run folder and changes nothing.
+// ReadPast reads a run folder and changes nothing. It refuses one whose config.yaml no longer describes its rounds.
 func ReadPast(dir string, methods config.Methods) (Past, error) {
-	run, err := runfolder.ReadOutline(dir)
+	run, damaged, err := runfolder.ReadToResume(dir)
 	if err != nil {
 		return Past{}, config.Invalid(err)
 	}
-	c, err := config.Parse(run.Config, filepath.Join(dir, runfolder.ConfigFile), nil, methods)
-	return Past{c, run.Setup, run.Summary}, err
+	past := Past{Setup: run.Setup, Summary: run.Summary}
+	if past.Config, err = config.Parse(run.Config, filepath.Join(dir, runfolder.ConfigFile), nil, methods); err != nil {
+		return past, err
+	}
+	if damaged {
+		past.Notes = append(past.Notes, runfolder.SummaryFile+" is damaged, and will be written again from the last checkpoint")
+	}
+	if run.Setup.Config == "" {
+		past.Notes = append(past.Notes, "this run is too old to have recorded its settings, so an edit of its "+runfolder.ConfigFile+" may go unseen")
+	}
+	return past, past.checkEdits(dir, methods)
 }
 
 // Ended reports whether running c would add nothing: its rounds are done, or it diverged and would again.

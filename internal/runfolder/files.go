@@ -28,6 +28,7 @@ const (
 	ModelsDir      = "models"
 	InputsFile     = "inputs.json"
 	VocabularyFile = "vocabulary.json"
+	EventsFile     = "events.log"
 	ReportFile     = "report.html"
 
 	checkpointDir = "checkpoints"

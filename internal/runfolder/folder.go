@@ -211,8 +211,14 @@ func (f *Folder) WriteVocabulary(tokens []string) error {
 	return writeJSON(f.path(VocabularyFile), tokens)
 }
 
-// WriteConfig replaces config.yaml.
+// WriteConfig replaces config.yaml, and gives Setup its Config if it has none.
 func (f *Folder) WriteConfig(config []byte) error {
+	if f.setup.Config == "" {
+		f.setup.Config = string(config)
+		if err := writeJSON(f.path(SetupFile), f.setup); err != nil {
+			return err
+		}
+	}
 	return writeBytes(f.path(ConfigFile), config)
 }
 

@@ -41,7 +41,21 @@ func Read(dir string) (*Run, error) {
 
 // ReadOutline is Read without the rows by server, which may be millions. The
 // Each methods stream those.
-func ReadOutline(dir string) (*Run, error) {
+func ReadOutline(dir string) (*Run, error) { return readOutline(dir, readSummary) }
+
+// ReadToResume is ReadOutline, but takes a damaged summary for none if there is a checkpoint to write it again from.
+func ReadToResume(dir string) (run *Run, damaged bool, err error) {
+	run, err = readOutline(dir, func(dir string) (*Summary, error) {
+		summary, err := readSummary(dir)
+		if damaged = errors.Is(err, errResumeMends); damaged {
+			return nil, nil
+		}
+		return summary, err
+	})
+	return run, damaged, err
+}
+
+func readOutline(dir string, readSummary func(dir string) (*Summary, error)) (*Run, error) {
 	setup, err := readSetup(dir)
 	if err != nil {
 		return nil, err
@@ -131,13 +145,22 @@ func readSetup(dir string) (setupFile, error) {
 	return setup, nil
 }
 
+var errResumeMends = errors.New("sim resume writes it again from the last checkpoint")
+
 func readSummary(dir string) (*Summary, error) {
 	summary := NewSummary()
 	err := readVersioned(filepath.Join(dir, SummaryFile), &summary)
-	if errors.Is(err, os.ErrNotExist) {
+	switch {
+	case err == nil:
+		return &summary, nil
+	case errors.Is(err, os.ErrNotExist):
 		return nil, nil
+	case errors.Is(err, errNewer), errors.As(err, new(*os.PathError)):
+		return nil, err
+	case LastSavedRound(dir) > 0:
+		return nil, fmt.Errorf("%w; %w", err, errResumeMends)
 	}
-	return &summary, err
+	return nil, fmt.Errorf("%w; there is no checkpoint to mend it from, so delete it: sim report then shows the rounds, and sim resume runs them again", err)
 }
 
 // readVersioned looks at the version first, since a newer file need not fit into.

@@ -153,6 +153,8 @@ type Setup struct {
 	Colour string `json:"colour,omitempty"`
 	// FixedWeights is whether the algorithm's weights follow from the graph alone.
 	FixedWeights bool `json:"fixed_weights,omitempty"`
+	// Config is config.yaml as the run began, against which a resume checks that file. The first release left it out.
+	Config string `json:"config,omitempty"`
 }
 
 // Summary is summary.json.
@@ -166,6 +168,8 @@ type Summary struct {
 	ParamsSHA256    string `json:"params_sha256"`
 	DataDigest      string `json:"data_digest"`
 	Kernels         string `json:"kernels"`
+	// Warnings say where a run that is done did less than its config suggests.
+	Warnings []string `json:"warnings,omitempty"`
 
 	Task               task.Task   `json:"task,omitempty"`
 	Scores             Scores      `json:"-"` // use Score and SetScore

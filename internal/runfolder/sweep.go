@@ -24,6 +24,8 @@ type Sweep struct {
 	// TuneSeeds is how many of the first seeds decide the tuned axes; 0 is all.
 	TuneSeeds int        `json:"tune_seeds,omitempty"`
 	Runs      []SweepRun `json:"runs"`
+	// Config is the sweep's config.yaml as it was last written, against which a resume checks that file.
+	Config string `json:"config,omitempty"`
 }
 
 // Axis is a config key that a sweep varies, or "cases", with its values as people read them.

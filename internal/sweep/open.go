@@ -46,7 +46,7 @@ func (s *Sweep) reopen(ctx context.Context, file string, sets []string) (err err
 	s.changed = file != "" || slices.ContainsFunc(sets, func(set string) bool { return inSection(set, "sweep") || inSection(set, "report") })
 	if file = cmp.Or(file, filepath.Join(s.Dir, runfolder.ConfigFile)); s.changed {
 		err = s.replan(file, sets)
-	} else if err = s.restore(sets); err == nil {
+	} else if err = config.Invalid(s.checkEdits(sets), s.restore(sets)); err == nil {
 		s.Config, err = config.Load(file, append(scheduleEnd(s.all), sets...), s.methods())
 	}
 	if err != nil {

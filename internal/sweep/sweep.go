@@ -110,6 +110,7 @@ func (s *Sweep) save(dir string) error {
 	if err != nil {
 		return err
 	}
+	s.manifest.Config = string(text)
 	if err := runfolder.WriteSweep(dir, s.manifest); err != nil {
 		return err
 	}

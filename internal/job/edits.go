@@ -1,0 +1,33 @@
+package job
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/runfolder"
+)
+
+// checkEdits holds a hand's changes of config.yaml to the rule for --set.
+func (p Past) checkEdits(dir string, methods config.Methods) error {
+	file, record := filepath.Join(dir, runfolder.ConfigFile), filepath.Join(dir, runfolder.SetupFile)
+	text, known := p.Setup.Config, []string(nil)
+	if text == "" { // this much is all that the first release recorded
+		now, err := p.Config.YAML()
+		if err != nil {
+			return err
+		}
+		text, known = string(now), []string{"algorithm.name=" + p.Setup.Algorithm, "model.name=" + p.Setup.Model}
+	}
+	began, err := config.Parse([]byte(text), record, known, methods)
+	if err != nil {
+		return err
+	}
+	if began.Privacy.Epsilon == 0 { // rounds that are still to come may be taken back, unless their count chose the noise
+		began.Rounds = runfolder.LastSavedRound(dir)
+	}
+	if err := CheckChanges(began, p.Config); err != nil {
+		return config.Invalid(err, fmt.Errorf("%s was edited after the run began: undo that (%s has the old settings), or start a new run with sim --config %[1]s", file, record))
+	}
+	return nil
+}
