@@ -27,7 +27,7 @@ type asyncMesh struct {
 
 func (w asyncMesh) Shape() stage.Shape {
 	shape := w.mesh.Shape()
-	shape.Async = true
+	shape.Async, shape.Period = true, w.period
 	return shape
 }
 

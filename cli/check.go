@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -92,6 +93,9 @@ func describePlan(p *experiment.Plan) string {
 func describeBudget(b experiment.Budget, c *config.Config) string {
 	if b.Noise == 0 {
 		return "none: clipping without noise has no finite ε"
+	}
+	if math.IsNaN(b.Epsilon) {
+		return fmt.Sprintf("ε is counted as the run goes, since a trial did not tell how often %s trains", c.Algorithm.Name)
 	}
 	return fmt.Sprintf("ε = %s%.5g at δ = %v for each %s, by round %d, with noise %.5g", b.Hedge, b.Epsilon, c.Privacy.Delta, c.Privacy.Unit, c.Rounds, b.Noise)
 }

@@ -68,7 +68,10 @@ func (p *Plan) time(cores float64) time.Duration {
 // turnsPerRound counts the trainings in a round without waiting, from the first few.
 func (p *Plan) turnsPerRound() (turns float64) {
 	rounds := min(p.Config.Rounds, 5)
-	trainings, _ := p.foreseeTrainings(rounds) // any fault shows in the run
+	trainings, err := p.foreseeTrainings(rounds, briefly)
+	if err != nil { // any fault shows in the run
+		return float64(p.trainersPerRound())
+	}
 	for _, count := range trainings {
 		turns += float64(count) / float64(rounds)
 	}

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"math"
+	"time"
 
 	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/internal/config"
@@ -12,17 +13,19 @@ import (
 
 // foreseeTrainings counts how often each server will train in the first rounds, if
 // no message is lost or late. Where nobody waits, it is exact but for bandwidth.
-func (p *Plan) foreseeTrainings(rounds int) ([]int, error) {
-	c := p.Config
-	e, err := p.standIn()
-	if err != nil {
-		return nil, err
-	}
-	if c.Algorithm.Shape().Async {
-		return rehearse(e, rounds)
+func (p *Plan) foreseeTrainings(rounds int, patience time.Duration) ([]int, error) {
+	c, e := p.Config, p.standIn()
+	shape := c.Algorithm.Shape()
+	switch {
+	case shape.Period > 0:
+		return countTurns(e, shape.Period, rounds), nil
+	case shape.Async:
+		return rehearse(e, rounds, patience)
+	case p.profile().unknown != nil:
+		return nil, p.profile().unknown
 	}
 	trainings, each := make([]int, p.servers()), int(math.Ceil(p.profile().trainings))
-	if c.Algorithm.Shape().Fraction == 1 && !c.Network.Thins() { // every round is like the first
+	if shape.Fraction == 1 && !c.Network.Thins() { // every round is like the first
 		rounds, each = 1, each*rounds
 	}
 	for round := 1; round <= rounds; round++ {
@@ -34,32 +37,51 @@ func (p *Plan) foreseeTrainings(rounds int) ([]int, error) {
 }
 
 // standIn is the run on a toy model that never moves, with the real servers, speeds and faults.
-func (p *Plan) standIn() (*actors.Experiment, error) {
+func (p *Plan) standIn() *actors.Experiment {
 	c, sizes := p.Config, p.shardSizes()
 	e := toy.New(c.Algorithm.Name, withBuiltInRule(p.algorithm), len(sizes))
 	e.Seed, e.Shards, e.Network = seed.Seed(c.Seed), sizes, network(c, len(sizes))
 	e.Samples = func(server, earlier int) int { return samplesTrained(c, sizes[server], earlier) }
 	e.NewWorker = func() (stage.Worker, error) { return toy.Worker{Shards: sizes, Steps: 1}, nil }
-	var err error
-	if c.Algorithm.Shape().Graph {
-		e.Graph, err = (&Kit{Config: c, ShardSizes: sizes, Graph: p.fileGraph()}).graphs(p.registry)
-	}
-	return e, err
+	return e
 }
 
-func rehearse(e *actors.Experiment, rounds int) ([]int, error) {
-	s, trainings := toy.Start(e), make([]int, len(e.Shards))
-	defer s.Close()
-	for round := 1; round <= rounds; round++ {
-		if err := s.Run(1, 0); err != nil {
-			return nil, err
-		}
-		for _, report := range s.Reports[round] {
-			if id := int(report.GetActor()); id < len(trainings) {
-				trainings[id] = int(report.GetTrainings())
+// countTurns takes each turn to be as long as a server's first, which a private one is.
+func countTurns(e *actors.Experiment, period time.Duration, rounds int) []int {
+	turns := make([]int, len(e.Shards))
+	for server := range turns {
+		turn := max(e.Network.TrainTime(server, e.Samples(server, 0)), 1)
+		var begun time.Duration
+		for round := 1; round <= rounds; round++ {
+			if begun += period; e.Network.Away(server, round) {
+				begun = 0
 			}
+			turns[server] = min(turns[server]+int(begun/turn), math.MaxInt32)
+			begun %= turn
 		}
-		delete(s.Reports, round)
+	}
+	return turns
+}
+
+// rehearse plays the rounds, each of which may take as long as patience.
+func rehearse(e *actors.Experiment, rounds int, patience time.Duration) ([]int, error) {
+	s, trainings := toy.Start(e), make([]int, len(e.Shards))
+	err := s.Within(patience, func() error {
+		for round := 1; round <= rounds; round++ {
+			if err := s.Run(1, 0); err != nil {
+				return err
+			}
+			for _, report := range s.Reports[round] {
+				if id := int(report.GetActor()); id < len(trainings) {
+					trainings[id] = int(report.GetTrainings())
+				}
+			}
+			delete(s.Reports, round)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	return trainings, nil
 }

@@ -21,9 +21,9 @@ const epsilonMeasure = "epsilon"
 type Budget struct {
 	// Noise is the config's, or the least that meets its epsilon.
 	Noise float64
-	// Epsilon is that of the last round, and infinite without noise.
+	// Epsilon is that of the last round: infinite without noise, and NaN if it cannot be foreseen.
 	Epsilon float64
-	// Hedge is "at most " or "about " where the network decides how often a server trains.
+	// Hedge is "at most " or "about " where the network, or a program's own code, decides how often a server trains.
 	Hedge string
 }
 
@@ -71,14 +71,22 @@ func (p *Plan) planBudget() error {
 	}
 	b := &Budget{}
 	exposures, err := p.exposures(b)
-	if c.Noise != nil {
-		b.Noise = *c.Noise
-	} else if err == nil {
-		b.Noise, err = privacy.Noise(c.Epsilon, c.Delta, exposures...)
+	switch {
+	case c.Noise != nil:
+		if b.Noise = *c.Noise; err != nil {
+			b.Epsilon = math.NaN()
+		}
+	case err != nil:
+		return fmt.Errorf("privacy.epsilon: needs to know how often a server trains, and a trial of %s on a toy model did not tell (%w); give privacy.noise",
+			p.Config.Algorithm.Name, err)
+	default:
+		if b.Noise, err = privacy.Noise(c.Epsilon, c.Delta, exposures...); err != nil {
+			return err
+		}
 		p.Notes = append(p.Notes, fmt.Sprintf("privacy.epsilon %v needs a noise of %.6g", c.Epsilon, b.Noise))
 	}
-	if err != nil {
-		return fmt.Errorf("privacy.epsilon: %w", err)
+	if c.Unit == config.PrivateServers && p.Config.Algorithm.Shape().Own {
+		p.Notes = append(p.Notes, "ε covers the global model only, and not the servers' own, which are the ones that are tested and saved")
 	}
 	for _, e := range exposures {
 		b.Epsilon = max(b.Epsilon, privacy.Epsilon(e.Q, b.Noise, e.Steps, c.Delta))
@@ -94,12 +102,12 @@ func (p *Plan) exposures(b *Budget) ([]privacy.Exposure, error) {
 		return []privacy.Exposure{p.exposure(0, c.Rounds)}, nil
 	}
 	switch async := c.Algorithm.Shape().Async; {
-	case async && c.Network.Throttles():
+	case async && c.Network.Throttles(), p.registry.own[c.Algorithm.Name] && !c.Algorithm.IsRule():
 		b.Hedge = "about "
 	case !async && (c.Network.Drops() || slices.ContainsFunc(c.Network.Absences, func(a config.Absence) bool { return a.Leader != nil })):
 		b.Hedge = "at most "
 	}
-	trainings, err := p.foreseeTrainings(c.Rounds)
+	trainings, err := p.foreseeTrainings(c.Rounds, patiently)
 	sizes, mostSteps := p.shardSizes(), map[float64]int{}
 	for server, count := range trainings {
 		e := p.exposure(sizes[server], count)

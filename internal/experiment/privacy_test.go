@@ -4,10 +4,15 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/algorithms"
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/privacy"
 	"github.com/starling-fl/starling/internal/runfolder"
@@ -66,5 +71,45 @@ func TestServerNoiseHasTheStatedDeviation(t *testing.T) {
 	want := math.Sqrt(4) * 3 * 0.5 / (0.4 * 5)
 	if mean, got := stat.MeanStdDev(added, nil); math.Abs(got/want-1) > 0.03 || math.Abs(mean) > 0.05*want {
 		t.Errorf("the noise has mean %v and deviation %v, want %v", mean, got, want)
+	}
+}
+
+// choosy trains twice on a real model, and cannot run on the toy.
+type choosy struct{ algorithms.FedAvg }
+
+func (o choosy) Algorithm() (actors.Algorithm, error) {
+	return o.With(func(n *actors.Node) {
+		in, _ := n.Accept()
+		_ = in.Values[100]
+		y, _ := n.Train(in.Values, actors.Local{})
+		y, _ = n.Train(y.Model, actors.Local{})
+		n.Reply(actors.Msg{Values: y.Model})
+	}, nil), nil
+}
+
+func TestAnEpsilonThatCannotBeForeseenIsNotGuessed(t *testing.T) {
+	r := experiment.NewRegistry()
+	r.AddAlgorithm("choosy", choosy{})
+	if _, err := prepare("", r, "algorithm=choosy", "privacy={unit: sample, clip: 1, epsilon: 4}"); !config.IsInvalid(err) || !strings.Contains(err.Error(), "give privacy.noise") {
+		t.Errorf("a target gave %v", err)
+	}
+	plan, err := prepare("", r, "algorithm=choosy", "privacy={unit: sample, clip: 1, noise: 2}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Shards of 40 take 3 steps, twice in each of 3 rounds.
+	got, want := float64(mustRun(t, plan, experiment.RunOptions{}).Summary.Measures["epsilon"]), privacy.Epsilon(0.4, 2, 18, 1e-5)
+	if !math.IsNaN(plan.Budget.Epsilon) || got != want {
+		t.Errorf("ε is %v in the plan and %v in the run, want none and %v", plan.Budget.Epsilon, got, want)
+	}
+}
+
+// Playing these turns, even on the toy, would take days.
+func TestTurnsWithoutWaitingAreForeseenUnplayed(t *testing.T) {
+	plan := mustPrepare(t, "", "algorithm={name: async-gossip, period: 1h}", "rounds=1000", "network.compute.samples_per_second=4800",
+		"network.absences=[{server: 1, from: 2, until: 2}]", "privacy={unit: sample, clip: 1, noise: 1000}")
+	// A turn is 3 batches of 16, so there are 100 in a second.
+	if want := privacy.Epsilon(0.4, 1000, 3*100*3600*1000, 1e-5); plan.Budget.Epsilon != want || plan.Estimate().Time < time.Hour {
+		t.Errorf("ε is %v, want %v, in %v", plan.Budget.Epsilon, want, plan.Estimate().Time)
 	}
 }

@@ -20,7 +20,15 @@ type profile struct {
 	width, stored float64
 	// scores is set if servers exchange losses and centralities.
 	scores bool
+	// unknown says why the rest is only FedAvg's, if it is.
+	unknown error
 }
+
+// How long toy rounds may take: for an estimate, and for a figure that the run depends on.
+const (
+	briefly   = 2 * time.Second
+	patiently = time.Minute
+)
 
 // usualProfile is that of FedAvg.
 var usualProfile = profile{trainings: 1, messages: 2, width: 1}
@@ -36,6 +44,8 @@ func (r *Registry) profile(c *config.Config) profile {
 	if a, err := r.algorithm(c); err == nil {
 		if measured, err := dryRun(c.Algorithm.Name, a, func(*actors.Experiment) {}); err == nil {
 			found = measured
+		} else {
+			found.unknown = err
 		}
 	}
 	r.profiles.Store(key, found)
@@ -69,7 +79,7 @@ func withBuiltInRule(a actors.Algorithm) actors.Algorithm {
 }
 
 func dryRun(name string, a actors.Algorithm, change func(*actors.Experiment)) (profile, error) {
-	const rounds, fewServers, patience = 2, 4, 2 * time.Second
+	const rounds, fewServers = 2, 4
 	if a.Personal != nil { // the toy has none of the real layers
 		a.Personal = func(all []actors.Tensor) ([]actors.Tensor, error) { return all[len(all)-1:], nil }
 	}
@@ -77,7 +87,7 @@ func dryRun(name string, a actors.Algorithm, change func(*actors.Experiment)) (p
 	change(e)
 	s := toy.Start(e)
 	var states []*wire.State
-	err := s.Within(patience, func() (err error) {
+	err := s.Within(briefly, func() (err error) {
 		if err = s.Run(rounds, 0); err == nil {
 			states, err = s.Save()
 		}

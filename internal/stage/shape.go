@@ -1,5 +1,7 @@
 package stage
 
+import "time"
+
 // Shape is what the rest of a run needs to know of a wiring. It decides which
 // keys of a config have a use, and what the figures cover.
 type Shape struct {
@@ -29,6 +31,8 @@ type Shape struct {
 	Groups int
 	// Concurrency, unless 0, is the most servers that train at a time under Async.
 	Concurrency int
+	// Period, unless 0, is the virtual time of a round in which each server takes all the turns that it can.
+	Period time.Duration
 	// Fraction is the share of the servers that train in a round.
 	Fraction float64
 }

@@ -40,6 +40,8 @@ type Simulation struct {
 	// current is the actor that is running, which another goroutine may ask for.
 	current, round atomic.Int32
 	closed         atomic.Bool
+	// headway, if set, is called as each Run begins.
+	headway func()
 }
 
 type event struct {
@@ -151,6 +153,9 @@ func (s *Simulation) order(order *wire.Order, ids ...int) {
 
 // Run plays more rounds. It returns an error if an actor fails or a round does not end.
 func (s *Simulation) Run(rounds int, schedule uint64) error {
+	if s.headway != nil {
+		s.headway()
+	}
 	s.rng = rand.New(rand.NewPCG(schedule, 0))
 	first := s.Rounds + 1
 	for range rounds {
@@ -174,9 +179,12 @@ func (s *Simulation) Run(rounds int, schedule uint64) error {
 }
 
 // Within calls work, which uses the simulation, and gives up on it if it takes
-// too long. Go cannot stop a goroutine, so a role that never returns is left behind.
+// too long. Each Run starts the limit anew. Go cannot stop a goroutine, so a role
+// that never returns is left behind.
 func (s *Simulation) Within(limit time.Duration, work func() error) error {
-	done := make(chan error, 1)
+	done, timer := make(chan error, 1), time.NewTimer(limit)
+	defer timer.Stop()
+	s.headway = func() { timer.Reset(limit) }
 	go func() {
 		err := work()
 		s.Close()
@@ -185,7 +193,7 @@ func (s *Simulation) Within(limit time.Duration, work func() error) error {
 	select {
 	case err := <-done:
 		return err
-	case <-time.After(limit):
+	case <-timer.C:
 		s.closed.Store(true)
 		return fmt.Errorf("%s, round %d: its role has not returned after %v", s.Exp.Name(int(s.current.Load())), s.round.Load(), limit)
 	}
