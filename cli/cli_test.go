@@ -140,6 +140,13 @@ func TestRun(t *testing.T) {
 	contains(t, stderr, "never overwritten")
 }
 
+func TestTheClosingLinesSayWhatEachFigureCovers(t *testing.T) {
+	workspace(t)
+	stdout, stderr := sim(t, exitDone, "--config|tiny.yaml|--set|algorithm=fedper|--set|eval.local=0.2|--set|privacy={unit: server, clip: 1, noise: 1}")
+	contains(t, stdout, "mean of the servers", "worst tenth", "ε = 10.726 at δ = 1e-05 for each server")
+	contains(t, stderr, "ε covers the global model only")
+}
+
 func TestBadInputMakesNoFolder(t *testing.T) {
 	workspace(t)
 	write(t, "bad.yaml", "rounds: 2.5\nalgorithm: dynawieght\ndata: {name: csv, path: absent.csv}\nsevers: 3\n")

@@ -63,7 +63,7 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 		if score == task.Accuracy { // the others are not linear, so theirs is no plain mean
 			over = "mean of the servers"
 		}
-		if c.Algorithm.Shape().Apart {
+		if c.Algorithm.Shape().Own {
 			text += fmt.Sprintf(" (%s; the saved, averaged model scores %s)", over, figure(r.Score(runfolder.SavedModel, score)))
 		}
 		s.add("test "+score.Label, "%s", text)
@@ -83,13 +83,7 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 	if i := slices.IndexFunc(r.Sites, func(site runfolder.SiteScore) bool { return site.Site == r.WorstSite }); i >= 0 {
 		s.add("worst site", "%s, with %s %s on %s", r.WorstSite, headline.Label, figure(r.Sites[i].Score(headline)), count(r.Sites[i].Samples, "sample"))
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.Measures)) {
-		if value := float64(r.Measures[name]); value == math.Trunc(value) && math.Abs(value) < 1e15 {
-			s.add(name, "%s", humanize.Commaf(value))
-		} else {
-			s.add(name, "%.4g", value)
-		}
-	}
+	s.addMeasures(c, maps.Clone(r.Measures))
 	s.add("traffic", "%s in %s", humanize.Bytes(uint64(r.BytesSent)), count(int(r.MessagesSent), "message"))
 	if r.VirtualSeconds.Finite() {
 		s.add("virtual time", "%s", seconds(r.VirtualSeconds))
@@ -98,6 +92,30 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 		s.addTarget(r.Target)
 	}
 	s.add("params_sha256", "%s", r.ParamsSHA256)
+}
+
+// addMeasures spells out the run's own measures, and lists the algorithm's as they are.
+func (s *sheet) addMeasures(c *config.Config, measures map[string]runfolder.Figure) {
+	take := func(name string) runfolder.Figure {
+		defer delete(measures, name)
+		return measures[name]
+	}
+	headline := c.Task().Headline()
+	if _, scored := measures["local_loss"]; scored && c.Eval.Local > 0 {
+		name := "local_" + headline.Key
+		s.add("local "+headline.Label, "%s (standard deviation %s, worst tenth %s), with loss %s",
+			figure(take(name)), figure(take(name+"_std")), figure(take(name+"_worst_tenth")), figure(take("local_loss")))
+	}
+	if _, spent := measures["epsilon"]; spent && c.Privacy.Enabled() {
+		s.add("privacy", "ε = %.5g at δ = %v for each %s", float64(take("epsilon")), c.Privacy.Delta, c.Privacy.Unit)
+	}
+	for _, name := range slices.Sorted(maps.Keys(measures)) {
+		if value := float64(measures[name]); value == math.Trunc(value) && math.Abs(value) < 1e15 {
+			s.add(name, "%s", humanize.Commaf(value))
+		} else {
+			s.add(name, "%.4g", value)
+		}
+	}
 }
 
 func (s *sheet) addTarget(t *runfolder.Target) {
