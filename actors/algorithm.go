@@ -55,6 +55,9 @@ type Algorithm struct {
 	// Needs and MinServers are checked before the run.
 	Needs      Needs
 	MinServers int
+	// MixSize, unless 0, is how many messages a role usually passes to [Node.Mix],
+	// where the wiring does not tell. A defence that needs more is refused.
+	MixSize int
 	// Measures names what the roles pass to [Node.Record], in snake case.
 	Measures []string
 

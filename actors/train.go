@@ -62,7 +62,7 @@ func (n *Node) Train(x []float32, local Local) (Trained, bool) {
 	track.Trainings++
 	n.promise()
 	if c.interceptor != nil {
-		c.interceptor.Trains(c.round, x)
+		c.interceptor.Trains(c.round, n.untrained(x))
 	}
 	state := track.GetOptimizer()
 	if state == nil || local.Fresh {
@@ -79,6 +79,14 @@ func (n *Node) Train(x []float32, local Local) (Trained, bool) {
 		trained.Loss = math.NaN()
 	}
 	return trained, ok
+}
+
+// untrained is the Values of a server that has not moved from x: x itself, or a change of zero.
+func (n *Node) untrained(x []float32) []float32 {
+	if e := n.core.exp; n.around != nil && e.algorithm.Compresses {
+		return slices.Concat(make([]float32, e.Trainable), x[e.Trainable:])
+	}
+	return x
 }
 
 func (c *core) track(name string) *wire.Track {

@@ -22,7 +22,7 @@ func (o epidemic) Algorithm() (actors.Algorithm, error) {
 		return topology.RandomOut(servers, o.Peers, rng)
 	}
 	return actors.Algorithm{
-		Wiring: actors.MeshOver(draw), Server: consensus{1}.round, Uniform: true, MinServers: o.Peers + 1,
+		Wiring: actors.MeshOver(draw), Server: consensus{1}.round, Uniform: true, MinServers: o.Peers + 1, MixSize: o.Peers + 1,
 		Summary: "Gossip with fresh random peers in each round (De Vos et al. 2023)", FixedWeights: true,
 	}, nil
 }

@@ -31,13 +31,15 @@ type fedBuff struct {
 func (o fedBuff) Algorithm() (actors.Algorithm, error) {
 	return actors.Algorithm{
 		Wiring: actors.AsyncStar(o.Concurrency), Server: trainAndReply, Coordinator: o.coordinator, MinServers: o.Concurrency,
-		Measures: []string{"staleness"}, Summary: "FedAvg that steps when a buffer of updates is full (Nguyen et al. 2022)",
+		MixSize: o.size(), Measures: []string{"staleness"}, Summary: "FedAvg that steps when a buffer of updates is full (Nguyen et al. 2022)",
 	}, nil
 }
 
+func (o fedBuff) size() int { return cmp.Or(o.Buffer, min(10, cmp.Or(o.Concurrency, 10))) }
+
 func (o fedBuff) coordinator(n *actors.Node) {
 	x, buffer := n.Model(), map[int]actors.Msg{}
-	size := cmp.Or(o.Buffer, min(10, cmp.Or(o.Concurrency, n.Servers())))
+	size := cmp.Or(o.Buffer, min(o.size(), n.Servers()))
 	for updates := 0; updates < size && n.Dispatch(actors.Msg{Values: x}) > 0; {
 		reply, ok := n.Earliest()
 		if !ok {

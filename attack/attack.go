@@ -44,7 +44,8 @@ type Situation struct {
 	// in this round. It is 0 before the model is sent.
 	Degree int
 	// Start is the model from which the server last trained in this round, or
-	// nil if it has not trained yet.
+	// nil if it has not trained yet. Where servers send a change in place of a
+	// model, as under choco, its trainable values are zero.
 	Start []float32
 	// Losses has the loss of the server's model on each neighbour's shard, as
 	// far as it has heard them in this round.

@@ -71,6 +71,8 @@ func (p *Plan) fewestPeers() (count int, who string) {
 	c, shape := p.Config, p.Config.Algorithm.Shape()
 	switch {
 	case c.Servers == 0:
+	case p.algorithm.MixSize > 0:
+		return min(p.algorithm.MixSize, c.Servers), fmt.Sprintf("%s with %s", c.Algorithm.Name, c.Algorithm.Keys())
 	case shape.Groups > 0:
 		return c.Servers / shape.Groups, "the smallest group"
 	case !shape.Apart:

@@ -107,6 +107,8 @@ func TestWhatCannotCombineIsRefusedWithTheReason(t *testing.T) {
 		{"hold more", "fednova", servers},
 		{"needs each update", "fedavg", servers, "algorithm.defense=median"},
 		{"give privacy.noise", "fedbuff", "privacy={unit: sample, clip: 1, epsilon: 3}", "network.bandwidth=1Mbit"},
+		{"needs 3 models to mix", "fedbuff", "algorithm={buffer: 2, defense: median}"},
+		{"needs 5 models to mix", "epidemic", "algorithm.defense=krum"},
 		{"would corrupt it", "afl", "algorithm.defense=median", "adversary={servers: [1], attack: noise}"},
 		{"would stop no attack", "cfl", "algorithm.defense=median", "adversary={servers: [1], attack: label-flip}"},
 	} {

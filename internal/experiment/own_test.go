@@ -110,6 +110,18 @@ func TestUsersPartsDoWhatTheBuiltInOnesDo(t *testing.T) {
 		runSmall(t, "train.optimizer=sgd", "adversary={servers: [1], attack: sign-flip}"))
 }
 
+// A server that sends back where it started has changed nothing, which under choco is a change of zero.
+func TestAnAttackersStartIsOfTheKindThatItSends(t *testing.T) {
+	r := experiment.NewRegistry()
+	for name, lie := range map[string]func([]float32, attack.Situation){
+		"free-ride": func(v []float32, s attack.Situation) { copy(v, s.Start) },
+		"zero":      func(v []float32, _ attack.Situation) { clear(v) },
+	} {
+		r.AddAttack(name, func(experiment.Settings) (attack.Attack, error) { return attack.Attack{Vector: lie}, nil })
+	}
+	wantSameLoss(t, runOwn(t, r, "algorithm=choco", "adversary={servers: [1], attack: free-ride}"), runOwn(t, r, "algorithm=choco", "adversary={servers: [1], attack: zero}"))
+}
+
 func TestOptionsThatMakeNoSenseTogetherAreRefused(t *testing.T) {
 	for want, sets := range map[string][]string{
 		"train.optimizer: scaffold works out":        {"algorithm=scaffold"},
