@@ -107,7 +107,7 @@ func TestWhatCannotCombineIsRefusedWithTheReason(t *testing.T) {
 		{"hold more", "fednova", servers},
 		{"needs each update", "fedavg", servers, "algorithm.defense=median"},
 		{"give privacy.noise", "fedbuff", "privacy={unit: sample, clip: 1, epsilon: 3}", "network.bandwidth=1Mbit"},
-		{"needs 3 models to mix", "fedbuff", "algorithm={buffer: 2, defense: median}"},
+		{"needs 3 models to mix", "fedbuff", "algorithm.buffer=2", "algorithm.defense=median"},
 		{"needs 5 models to mix", "epidemic", "algorithm.defense=krum"},
 		{"would corrupt it", "afl", "algorithm.defense=median", "adversary={servers: [1], attack: noise}"},
 		{"would stop no attack", "cfl", "algorithm.defense=median", "adversary={servers: [1], attack: label-flip}"},
@@ -130,14 +130,15 @@ func TestARunThatHasBegunGoesOnWithADefenceThatIsRefusedByNow(t *testing.T) {
 }
 
 // choices has the settings of each feature, of which a draw takes one or none.
+// A whole section would replace the algorithm's name or the network's speeds, so those go key by key.
 var choices = [][]string{
 	{"topology=line", "topology=complete", "topology=one-peer-exponential", "topology={name: erdos-renyi, redraw: true}", "topology=star"},
-	{"algorithm.fraction=0.6", "algorithm={concurrency: 3, buffer: 2}", "algorithm.period=400ms", "algorithm.group_rounds=2", "algorithm.consensus_steps=2"},
+	{"algorithm.fraction=0.6", "algorithm.concurrency=3;algorithm.buffer=2", "algorithm.period=400ms", "algorithm.group_rounds=2", "algorithm.consensus_steps=2"},
 	{"train.momentum=0.9", "train={optimizer: adam, learning_rate: 0.001}", "train.reset_optimizer=true", "train.schedule=cosine"},
 	{"train.local_steps=2"},
 	{"model=normed", "model.init=independent", "partition=dirichlet"},
-	{"network={latency: 20ms, jitter: 300ms}", "network={latency: 20ms, bandwidth: 1Mbit}"},
-	{"network.loss=0.25", "network.deadline=900ms", "network={loss: 0.2, deadline: 1s}"},
+	{"network.latency=20ms;network.jitter=300ms", "network.latency=20ms;network.bandwidth=1Mbit"},
+	{"network.loss=0.25", "network.deadline=900ms", "network.loss=0.2;network.deadline=1s"},
 	{"network.churn.leave=0.3", "network.absences=[{server: 0, from: 2, until: 3}]"},
 	{"adversary={servers: [1], attack: sign-flip}", "adversary={servers: [0], attack: nan}", "adversary={servers: [4], attack: label-flip}", "adversary={servers: [2], attack: noise}", "adversary={servers: [3], attack: evade}"},
 	{"algorithm.defense=median", "algorithm.defense=trimmed-mean", "algorithm.defense=krum", "algorithm.defense=guard"},
@@ -154,7 +155,7 @@ func TestDrawnConfigsAreRefusedOrHaveOneResult(t *testing.T) {
 			sets := append(least(names[draw%len(names)]), fmt.Sprint("seed=", draw), "model.hidden=[3]", "rounds=4", "eval={every: 3, samples: 20}", "checkpoint.every=2")
 			for _, feature := range choices {
 				if rng.IntN(5) < 2 {
-					sets = append(sets, feature[rng.IntN(len(feature))])
+					sets = append(sets, strings.Split(feature[rng.IntN(len(feature))], ";")...)
 				}
 			}
 			if plan, err := prepare("", nil, sets...); err == nil {
