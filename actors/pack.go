@@ -114,7 +114,7 @@ func (e *Experiment) unpack(l *layout, sent *wire.ParamsMsg, base []float32, rng
 	plain := l.shared
 	if e.Compression != nil {
 		plain, change = l.statistics, make([]float32, len(l.compressed))
-		if err := e.Compression.Decode(change, sent.GetEncoded(), rng); err != nil {
+		if err := e.Compression.Decode(change, slices.Clone(sent.GetEncoded()), rng); err != nil {
 			return nil, nil, fmt.Errorf("the compressor %q: %w", e.Compression.Name, err)
 		}
 		for i, at := range l.compressed {

@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/starling-fl/starling/actors"
+	"github.com/starling-fl/starling/algorithms"
 	"github.com/starling-fl/starling/compression"
 	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/vec"
 )
 
 // silence encodes any update as so many bytes that say "no change".
@@ -46,6 +49,46 @@ func TestAUsersEncodingIsWhatTravels(t *testing.T) {
 	if _, _, _, err := run("0"); err == nil || !strings.Contains(err.Error(), `the compressor "silence" panicked`) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// byExtra is FedAvg whose servers send their update as a further vector.
+type byExtra struct{ algorithms.FedAvg }
+
+func (o byExtra) Algorithm() (actors.Algorithm, error) {
+	return o.With(func(n *actors.Node) {
+		in, _ := n.Accept()
+		y, _ := n.Train(in.Values, actors.Local{})
+		n.Reply(actors.Msg{Extra: [][]float32{n.Delta(y.Model, in.Values)}})
+	}, func(n *actors.Node) {
+		mean, _ := n.Mix(n.Ask(actors.Msg{Values: n.Model()}))
+		n.SetModel(vec.Add(n.Model(), 1, mean.Extra[0]))
+	}), nil
+}
+
+func TestCompressionThatWouldDoNothingIsRefused(t *testing.T) {
+	r := experiment.NewRegistry()
+	r.AddAlgorithm("by-extra", byExtra{})
+	r.AddAlgorithm("hooked", hookedProx{})
+	if _, err := prepare("", r, "algorithm=by-extra", "compression=sign"); err == nil || !strings.Contains(err.Error(), "Extra vectors travel whole") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := prepare("", r, "algorithm=hooked", "compression=sign"); err != nil {
+		t.Error(err)
+	}
+}
+
+// inPlace uses up the bytes that it decodes.
+type inPlace struct{ compression.Sign }
+
+func (c inPlace) Decode(dst []float32, encoded []byte, rng *rand.Rand) error {
+	defer clear(encoded)
+	return c.Sign.Decode(dst, encoded, rng)
+}
+
+func TestADecoderMayUseUpItsBytes(t *testing.T) {
+	r := experiment.NewRegistry()
+	r.AddCompressor("in-place", func(experiment.Settings) (compression.Compressor, error) { return inPlace{}, nil })
+	wantSameLoss(t, runOwn(t, r, "algorithm=fedavg", "compression=in-place"), runSmall(t, "algorithm=fedavg", "compression=sign"))
 }
 
 func TestKeepingEveryValueChangesNoResult(t *testing.T) {

@@ -65,13 +65,15 @@ func (p *Plan) time(cores float64) time.Duration {
 	return time.Duration(min(seconds, 1e9) * float64(time.Second))
 }
 
-// turnsPerRound counts the trainings in a round without waiting, from the first few.
+// turnsPerRound counts the trainings in a round without waiting, from the first few if need be.
 func (p *Plan) turnsPerRound() (turns float64) {
-	rounds := min(p.Config.Rounds, 5)
-	trainings, err := p.foreseeTrainings(rounds, briefly)
-	if err != nil { // any fault shows in the run
-		return float64(p.trainersPerRound())
+	// What is in flight when the run ends has been trained too.
+	turns = float64(p.trainersPerRound()) / float64(p.Config.Rounds)
+	if p.algorithm.MixSize > 0 && p.Config.Algorithm.Shape().Period == 0 {
+		return turns + float64(p.algorithm.MixSize)
 	}
+	rounds := min(p.Config.Rounds, 5)
+	trainings, _ := p.foreseeTrainings(rounds, briefly) // any fault shows in the run
 	for _, count := range trainings {
 		turns += float64(count) / float64(rounds)
 	}

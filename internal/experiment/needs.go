@@ -50,9 +50,12 @@ func (p *Plan) checkPersonal() error {
 }
 
 func (p *Plan) checkCompression() error {
-	c := p.Config
+	c, name := p.Config, p.Config.Algorithm.Name
 	if c.Compression.Enabled() && !c.Algorithm.Shape().Compresses {
-		return fmt.Errorf("compression.name: applies to a change from a model that both ends hold, and %s sends none; set it to none, or use choco or an algorithm with an aggregator", c.Algorithm.Name)
+		return fmt.Errorf("compression.name: applies to a change from a model that both ends hold, and %s sends none; set it to none, or use choco or an algorithm with an aggregator", name)
+	}
+	if c.Compression.Enabled() && p.registry.own[name] && p.algorithm.Wiring != nil && p.compressesNothing() {
+		return fmt.Errorf("compression.name: applies to a message's Values, and the servers of %s send none; Extra vectors travel whole", name)
 	}
 	_, err := p.registry.compression(c)
 	return err

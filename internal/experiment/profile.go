@@ -6,7 +6,9 @@ import (
 
 	"github.com/starling-fl/starling/actors"
 	"github.com/starling-fl/starling/aggregation"
+	"github.com/starling-fl/starling/compression"
 	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/stage"
 	"github.com/starling-fl/starling/internal/toy"
 	"github.com/starling-fl/starling/internal/wire"
 )
@@ -59,6 +61,14 @@ func (p *Plan) failsWith(change func(*actors.Experiment)) bool {
 		return false
 	}
 	_, err := dryRun(name, p.algorithm, func(*actors.Experiment) {})
+	return err == nil
+}
+
+// compressesNothing reports whether the dry rounds end without a call to the compressor.
+func (p *Plan) compressesNothing() bool {
+	_, err := dryRun(p.Config.Algorithm.Name, p.algorithm, func(e *actors.Experiment) {
+		e.Compression = &stage.Compression{Compressor: compression.TopK{}} // which fails on its first use
+	})
 	return err == nil
 }
 
