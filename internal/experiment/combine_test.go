@@ -118,6 +118,14 @@ func TestWhatCannotCombineIsRefusedWithTheReason(t *testing.T) {
 	}
 }
 
+func TestServersThatWouldNeverTrainAreNoted(t *testing.T) {
+	// Shards of 40 have 3 seconds: just enough at 40/3 samples a second, and not at 13.
+	plan := mustPrepare(t, "", "algorithm=async-gossip", "network.compute={samples_per_second: 13, servers: [{server: 1, samples_per_second: 13.34}]}")
+	if notes := fmt.Sprint(plan.Notes); !strings.Contains(notes, "4 of the 5 servers are too slow") {
+		t.Errorf("the notes are %s", notes)
+	}
+}
+
 func TestARunThatHasBegunGoesOnWithADefenceThatIsRefusedByNow(t *testing.T) {
 	c, err := config.Load("", append([]string{"algorithm={name: afl, fraction: 1, defense: median}", "adversary={servers: [1], attack: noise}"}, small...), nil)
 	if err != nil {

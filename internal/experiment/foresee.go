@@ -63,6 +63,21 @@ func countTurns(e *actors.Experiment, period time.Duration, rounds int) []int {
 	return turns
 }
 
+// tooSlowForATurn counts the servers whose first training outlasts a run of periods.
+func (p *Plan) tooSlowForATurn() (count int) {
+	period := p.Config.Algorithm.Shape().Period
+	if period == 0 {
+		return 0
+	}
+	e := p.standIn()
+	for server := range e.Shards {
+		if (e.Network.TrainTime(server, e.Samples(server, 0))-1)/period >= time.Duration(p.Config.Rounds) {
+			count++
+		}
+	}
+	return count
+}
+
 // rehearse plays the rounds, each of which may take as long as patience.
 func rehearse(e *actors.Experiment, rounds int, patience time.Duration) ([]int, error) {
 	s, trainings := toy.Start(e), make([]int, len(e.Shards))

@@ -225,6 +225,9 @@ func (p *Plan) notes() []string {
 	if p.listedServers() < p.servers() {
 		note("only the first %d servers get rows in servers.csv and weights.csv; output.servers: 0 lifts the cap", p.listedServers())
 	}
+	if idle := p.tooSlowForATurn(); idle > 0 {
+		note("%d of the %d servers are too slow to finish one training before the last round ends; lengthen the period or the run", idle, p.servers())
+	}
 	if p.algorithm.Rule != nil && usesMixer(c) {
 		note("the defence %s mixes without weights, so %s's weights are not used", c.Algorithm.Defense, c.Algorithm.Name)
 	}
