@@ -129,13 +129,22 @@ class LSTM(nn.Module):
         return self.fc(x if self.each_step else x[:, -1])
 
 
+def encoder_layer(width: int, heads: int) -> nn.Module:
+    layer = nn.TransformerEncoderLayer(width, heads, 4 * width, 0, batch_first=True, norm_first=True)
+    for name in ("norm1", "self_attn", "norm2", "linear1", "linear2"):  # Starling lists them in the order of use
+        part = getattr(layer, name)
+        delattr(layer, name)
+        setattr(layer, name, part)
+    return layer
+
+
 class Transformer(nn.Module):
     def __init__(self, shape: Sequence[int], classes: int, vocabulary: int, each_step: bool, width: int, layers: int, heads: int) -> None:
         super().__init__()
         (self.steps, features), self.each_step = steps_of(shape), each_step
         self.embed = nn.Embedding(vocabulary, width) if vocabulary else nn.Linear(features, width)
         self.place = nn.Embedding(self.steps, width)
-        self.layers = nn.ModuleList(nn.TransformerEncoderLayer(width, heads, 4 * width, 0, batch_first=True, norm_first=True) for _ in range(layers))
+        self.layers = nn.ModuleList(encoder_layer(width, heads) for _ in range(layers))
         self.norm = nn.LayerNorm(width)
         self.fc = nn.Linear(width, classes)
 

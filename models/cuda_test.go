@@ -33,6 +33,13 @@ func TestCUDAMatchesPyTorch(t *testing.T) {
 	}
 }
 
+func TestCUDAMatchesPyTorchOnONNXFiles(t *testing.T) {
+	if _, err := cudaBackend(); err != nil {
+		t.Skip("no GPU:", err)
+	}
+	matchZoo(t, "*", cudaEngine)
+}
+
 func TestCUDAMatchesCPUOverRounds(t *testing.T) { matchCPUOverRounds(t, cudaEngine) }
 
 func TestCUDAShowsANaN(t *testing.T) { showNaN(t, cudaEngine) }

@@ -2,6 +2,7 @@ package models
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/gomlx/gomlx/backends"
@@ -33,14 +34,14 @@ func engineOn(t testing.TB, m *Model, backend backends.Backend) *Engine {
 func TestDeviceMatchesPyTorch(t *testing.T) {
 	checked := 0
 	for _, f := range fixtures(t) {
-		if f.Network == "mlp" {
+		if slices.Contains([]string{"mlp", "linear", "lstm", "transformer"}, f.Network) {
 			m := need(New(testNetworks[f.Network], f.Shape, f.Classes))(t)
 			f.check(t, m, deviceEngine(t, m))
 			checked++
 		}
 	}
 	if checked == 0 {
-		t.Fatal("no fixture of an MLP")
+		t.Fatal("no fixture without convolutions")
 	}
 }
 

@@ -112,8 +112,17 @@ var refusals = map[string]string{
 	"gpt.folded": "weights that PyTorch ties",
 }
 
-func TestONNXMatchesPyTorch(t *testing.T) {
-	paths := need(filepath.Glob(filepath.Join(*zooFolder, "*.onnx")))(t)
+func TestONNXMatchesPyTorch(t *testing.T) { matchZoo(t, "*", cpuEngine) }
+
+// The stand-in for a GPU has no gradient of a convolution, and no batch norm.
+func TestONNXMatchesPyTorchOnADevice(t *testing.T) {
+	for _, name := range []string{"activations", "mixed", "bilstm", "gru", "causal", "padded", "gpt"} {
+		matchZoo(t, name+".train-any", deviceEngine)
+	}
+}
+
+func matchZoo(t *testing.T, pattern string, engine func(testing.TB, *Model) *Engine) {
+	paths := need(filepath.Glob(filepath.Join(*zooFolder, pattern+".onnx")))(t)
 	if len(paths) == 0 {
 		t.Fatal("no fixtures")
 	}
@@ -129,7 +138,7 @@ func TestONNXMatchesPyTorch(t *testing.T) {
 			must(t, err)
 			c := readZooCase(t, path)
 			m := need(c.model(file))(t)
-			e, params := cpuEngine(t, m), m.Init(nil)
+			e, params := engine(t, m), m.Init(nil)
 			renamed := strings.Contains(strings.Join(file.Notes(), ""), "rearranged")
 			c.checkOutputs(t, e, params, "outputs")
 			c.checkChanges(t, c.step(t, m, e, params), renamed)

@@ -64,6 +64,7 @@ func layersNetwork(b *Builder, x *graph.Node) *graph.Node {
 
 var testNetworks = map[string]Network{
 	"lenet": LeNet(), "cnn": CNN(), "resnet20": ResNet(20), "mlp": MLP(12, 7), "layers": layersNetwork,
+	"linear": Linear(), "lstm": LSTM(8, 6, 2), "transformer": Transformer(6, 2, 2), "resnet18": GroupNormResNet(18, 2),
 }
 
 func fixtures(t *testing.T) []fixture {

@@ -90,3 +90,28 @@ func TestAModelsDetailsAreDroppedOnceSummed(t *testing.T) {
 		t.Errorf("the error is %v, the sums %v, and the model keeps %v", err, d.sites, part)
 	}
 }
+
+func TestAShareCarriesTheONNXFile(t *testing.T) {
+	c, err := config.Load("../../testdata/oracle/onnx-regression.yaml", []string{"model.frozen=['*.bias']"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := Prepare(t.Context(), c, Env{Registry: NewRegistry()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan.Config.Model.Path = "absent.onnx"
+	homes := []int{0, 1, 0, 1}
+	share, err := plan.kit().shares(homes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	k, err := readShare(NewRegistry(), share(1), homes, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	model, err := NewRegistry().model(k.Config, k.ONNX, k.Train)
+	if err != nil || len(k.ONNX.Fixed()) == 0 || !slices.Equal(model.Init(nil), plan.Model.Init(nil)) {
+		t.Errorf("the worker's model differs, with the error %v", err)
+	}
+}

@@ -112,6 +112,9 @@ var repeatedCall = regexp.MustCompile(`_\d+/`)
 func (e *export) firstReaders() map[string]string {
 	layers := map[string]string{}
 	for _, n := range slices.Backward(e.nodes) {
+		if n.op == "Identity" {
+			continue
+		}
 		for slot, name := range n.inputs {
 			layers[name] = fmt.Sprint(repeatedCall.ReplaceAllString(path.Dir(n.name)+"/", "/"), n.op, slot)
 			if n.op == "LSTM" || n.op == "GRU" || n.op == "RNN" { // their layers are nodes of one module

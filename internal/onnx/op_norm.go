@@ -12,7 +12,7 @@ import (
 // batchNorm takes its statistics over all groups together, less the samples that pad the last.
 func batchNorm(c *call) value {
 	x := c.in(0).lift()
-	if x.rank() < 2 || x.groups == 0 || c.tensors[c.inputs[3]] == nil || c.tensors[c.inputs[3]].Role != Statistic {
+	if x.rank() < 2 || x.groups == 0 || len(c.inputs) != 5 || c.tensors[c.inputs[3]] == nil || c.tensors[c.inputs[3]].Role != Statistic {
 		fail("it needs samples with channels, and running statistics")
 	}
 	channels, batch := x.dims[1], c.x.dims[0]

@@ -19,6 +19,7 @@ sys.path.insert(0, str(HERE.parent.parent / "bench"))
 from torch_models import build  # noqa: E402
 
 SAMPLE_STREAM, PROBE_STREAMS, FIRST_TENSOR_STREAM = 1, (2, 3, 4), 10
+OPTIONS = {"lstm": dict(width=6), "transformer": dict(width=6, heads=2), "resnet18": dict(norm="group")}
 
 
 def noise(stream, count):
@@ -76,7 +77,7 @@ def case(name, network, shape, classes, samples, batch, epochs, rate, optimizer,
     x = noise(SAMPLE_STREAM, samples * math.prod(shape)).view(samples, *shape).permute(0, 3, 1, 2).contiguous()
     y = torch.arange(samples) * 7 % classes
     torch_shape = (channels, height, width)
-    model = (Layers(torch_shape, classes) if network == "layers" else build(network, torch_shape, classes, [12, 7])).double()
+    model = (Layers(torch_shape, classes) if network == "layers" else build(network, torch_shape, classes, [12, 7], **OPTIONS.get(network, {}))).double()
     tensors = first_weights(model)
     before = {name: value.clone() for name, value in model.state_dict().items()}
     if optimizer == "adam":
@@ -118,6 +119,10 @@ CASES = [
     case("mlp on a table", "mlp", (1, 1, 11), 3, 19, 6, 3, 0.01, "adam", decay=0.05),
     case("mlp on colour images", "mlp", (4, 5, 3), 5, 13, 6, 2, 0.05, "sgd", 0.5, 0.01),
     case("other layers", "layers", (13, 9, 2), 4, 14, 5, 2, 0.01, "sgd"),
+    case("linear", "linear", (3, 2, 2), 3, 7, 4, 2, 0.1, "sgd"),
+    case("lstm on the rows of images", "lstm", (5, 3, 2), 4, 9, 4, 2, 0.3, "sgd", 0.5),
+    case("transformer on a table", "transformer", (1, 1, 5), 4, 9, 4, 2, 0.05, "sgd"),
+    case("resnet18 with group norm", "resnet18", (9, 6, 3), 3, 3, 3, 1, 0.002, "sgd"),
 ]
 text = json.dumps(CASES).replace('{"name": "', '\n{"name": "').replace('"optimizer": \n', '"optimizer": ').replace(" \n", "\n")
 (HERE / "pytorch.json").write_text(text + "\n")

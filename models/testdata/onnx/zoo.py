@@ -106,6 +106,15 @@ def activations() -> nn.Module:
     return head(nn.Linear(7, 4), Net(lambda m, x: torch.cat([kind(3 * x) for kind in m.kinds], 1), kinds=kinds))
 
 
+def alex() -> nn.Module:
+    def interleave(x: Tensor) -> Tensor:
+        y = torch.zeros_like(x)
+        y[:, 0::2], y[:, 1::2] = x[:, :2].sin(), x[:, 2:]
+        return y
+
+    return head(nn.Conv2d(3, 4, 5, 2, 2), nn.ReLU(), nn.LocalResponseNorm(3, alpha=2), nn.MaxPool2d(3, 2), each(interleave))
+
+
 def decoder() -> nn.Module:
     return head(
         nn.Conv2d(3, 4, 3, 2), nn.ReLU(), nn.ConvTranspose2d(4, 4, 3, 2, 1, output_padding=1), nn.AvgPool2d(2), nn.ConvTranspose2d(4, 4, 2, 2),
@@ -213,7 +222,7 @@ def mixed() -> nn.Module:
 ZOO: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     build.__name__: (build, shape)
     for shape, builders in (
-        (IMAGE, (lenet, residual, mobile, dense, pools, norms, decoder, vit)), (SERIES, (series,)), (ROW, (table, activations, mixed)),
+        (IMAGE, (lenet, residual, mobile, dense, pools, norms, alex, decoder, vit)), (SERIES, (series,)), (ROW, (table, activations, mixed)),
         (STEPS, (lstm, bilstm, gru, rnn)), (TEXT, (words, causal, padded, gpt)))
     for build in builders
 }

@@ -1,0 +1,67 @@
+package experiment_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/starling-fl/starling/algorithms"
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/experiment"
+	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/task"
+)
+
+func TestAFileTrainsUnderEveryAlgorithm(t *testing.T) {
+	for _, entry := range algorithms.BuiltIn() {
+		t.Run(entry.Name, func(t *testing.T) {
+			file := "onnx-regression.yaml"
+			if entry.Name == "fedbn" {
+				file = "onnx-residual.yaml"
+			}
+			sets := append([]string{"servers=5", "partition={name: iid, path: ''}", "train={learning_rate: 0.02, momentum: 0}", "network.compute.samples_per_second=100"}, least(entry.Name)...)
+			rounds := mustRun(t, mustPrepare(t, filepath.Join(oracleDir, file), sets...), experiment.RunOptions{}).Rounds
+			if first, last := rounds[0].TestLoss, rounds[2].TestLoss; !(last < first) {
+				t.Errorf("the test loss goes from %v to %v", first, last)
+			}
+		})
+	}
+}
+
+// As in TestSameBitsOnEveryCPU, the hashes were recorded on amd64.
+func TestSameBitsForFiles(t *testing.T) {
+	defer func(path string) { _ = kernel.Use(path) }(kernel.Path())
+	shards := filepath.Join(t.TempDir(), "shards.json")
+	few := []string{"servers=2", "rounds=1", "eval.samples=2", "train={local_epochs: 1, batch_size: 3}", "partition.path=" + shards}
+	if err := os.WriteFile(shards, []byte("[[0,1,2,3],[4,5]]"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"lstm": "e6769cf2bbdd3abd", "transformer": "9688abea097f50b7", "group-norm": "306c57adf5921719", "residual": "95c7b7d4122dd27b",
+	} {
+		plan := mustPrepare(t, filepath.Join(oracleDir, "onnx-"+name+".yaml"), few...)
+		for _, path := range kernel.Paths() {
+			if err := kernel.Use(path); err != nil {
+				t.Fatal(err)
+			}
+			if got := mustRun(t, plan, experiment.RunOptions{}).Summary.ParamsSHA256; !strings.HasPrefix(got, want) {
+				t.Errorf("%s with %s kernels: got %.16s, want %s", name, path, got, want)
+			}
+		}
+	}
+}
+
+// The next letter is the first one, which only a model with a memory can use.
+func TestSequenceModelsRemember(t *testing.T) {
+	data := leafOf(t, task.NextToken, `"a": {"x": ["acc", "bcc"], "y": ["a", "b"]}, "b": {"x": ["aca", "bca"], "y": ["a", "b"]}`)
+	for _, name := range []string{"lstm", "transformer"} {
+		plan, err := prepare("", nil, data, "servers=2", "partition=site", "algorithm=fedavg", "rounds=20", "model={name: "+name+", width: 8, layers: 1}", "train={learning_rate: 0.03, local_epochs: 3}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := mustRun(t, plan, experiment.RunOptions{}).Summary.Score(runfolder.Test, task.Perplexity); !(got < 1.2) {
+			t.Errorf("%s has a perplexity of %v, where guessing gives 2", name, got)
+		}
+	}
+}
