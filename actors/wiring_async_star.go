@@ -102,7 +102,8 @@ func (n *Node) Dispatch(m Msg) int {
 // makes it idle. It reports false if that reply, or its dispatch, was lost.
 func (n *Node) Earliest() (Msg, bool) {
 	c, q := n.core, n.queue
-	require(q != nil && len(c.flights) > 0, "Earliest is for the Coordinator role of an AsyncStar, while a server is busy")
+	require(q != nil, "Earliest is for the Coordinator role of an AsyncStar")
+	require(len(c.flights) > 0, "Earliest needs a server that is busy, as Dispatch tells")
 	f := c.nextFlight()
 	report := f.mail.GetHeader().GetReport()
 	q.served[f.from] = append(q.served[f.from], report)

@@ -36,7 +36,7 @@ const (
 var usualProfile = profile{trainings: 1, messages: 2, width: 1}
 
 // profile finds out what the algorithm does from dry rounds on a toy model. One
-// that cannot run on the toy is taken for FedAvg; any fault of its own shows in the run.
+// that cannot run on the toy is taken for FedAvg in each step; any fault of its own shows in the run.
 func (r *Registry) profile(c *config.Config) profile {
 	key := fmt.Sprint(c.Algorithm.Name, c.Algorithm.Keys(), c.Algorithm.Options)
 	if known, ok := r.profiles.Load(key); ok {
@@ -47,7 +47,10 @@ func (r *Registry) profile(c *config.Config) profile {
 		if measured, err := dryRun(c.Algorithm.Name, a, func(*actors.Experiment) {}); err == nil {
 			found = measured
 		} else {
-			found.unknown = err
+			steps := float64(max(a.Steps, 1))
+			if found.unknown, found.messages = err, found.messages*steps; !a.Shape().Apart {
+				found.trainings = steps
+			}
 		}
 	}
 	r.profiles.Store(key, found)
