@@ -23,7 +23,7 @@ type foreignFormat struct {
 const unpack = "unpack it, or compress the graph's file with gzip alone"
 
 var foreignFormats = []foreignFormat{
-	{name: "GML", pattern: `(?m)^\s*graph\s*\[\s*([a-z]+\s+[^=\s]|node\s*\[)`, load: `nx.read_gml(f, label="id")`},
+	{name: "GML", pattern: `(?m)^\s*graph\s*\[\s*([a-z]+\s+[^=\s]|node\s*\[)`, load: `nx.read_gml(f, label="label" if "label" in open(f).read() else "id")`},
 	{name: "GEXF", pattern: `<gexf\b`, load: "nx.read_gexf(f)"},
 	{name: "Pajek", pattern: `(?im)^\*vertices\s+\d`, load: "nx.read_pajek(f)"},
 	{name: "LEDA", pattern: `(?m)^LEDA\.GRAPH`, load: "nx.read_leda(f)"},
