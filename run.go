@@ -23,13 +23,13 @@ type Options struct {
 	Registry *Registry
 	// OnRound is told of each round as it ends. The run waits while it does.
 	OnRound func(Round)
-	// Log receives notes and news of downloads.
+	// Log receives notes, warnings and news of downloads.
 	Log io.Writer
 }
 
 // Run runs the experiment in a config file, and writes its run folder. With ""
 // for the file, the config is the defaults and options.Set. If ctx ends, the
-// folder keeps the finished rounds' rows, and sim resume goes on from its last checkpoint.
+// run takes up to a second to save its last round, and sim resume goes on from there.
 //
 // The result has the folder and its status whenever there is a folder, even
 // with an error.
@@ -63,5 +63,8 @@ func Run(ctx context.Context, configFile string, options Options) (Result, error
 	}
 	j := &job.Job{Plan: plan, Folder: folder}
 	summary, err := metrics.Run(ctx, j, "", experiment.RunOptions{Log: options.Log, OnRound: tell(options.OnRound)})
+	for _, warning := range summary.Warnings {
+		_, _ = fmt.Fprintln(cmp.Or(options.Log, io.Discard), "warning:", warning)
+	}
 	return newResult(folder.Dir(), summary), err
 }

@@ -41,6 +41,9 @@ func (e *Experiment) checkReport(r *wire.Report) error {
 	for _, w := range r.GetWeights() {
 		sound = sound && isActor(w.GetNeighbor())
 	}
+	for _, id := range r.GetHeard() {
+		sound = sound && isActor(id)
+	}
 	for _, x := range r.GetExclusions() {
 		sound = sound && isActor(x.GetActor())
 	}

@@ -76,6 +76,7 @@ type turn struct {
 	nextTraining int
 	streams      map[string]*rand.Rand
 	recorded     map[string]tally
+	heard        map[int]int
 	// ends, if set, is when the round ends, whatever the actor's own clock says.
 	ends time.Duration
 	// parting is posted with the turn's report, in place of telling the monitor.
@@ -203,6 +204,7 @@ func (c *core) play(t *turn) *wire.Report {
 	c.exp.Wiring.play(&Node{core: c})
 	c.checkHorizon(c.clock)
 	c.resetOptimizers()
+	report.Heard = c.listHeard()
 	for name, values := range c.recorded {
 		if report.Measures == nil {
 			report.Measures = map[string]float64{}

@@ -67,6 +67,8 @@ type Experiment struct {
 	total  perRound[float64]
 	lossy  perRound[bool]
 	layout perRound[*layout]
+	// distances is what Krum has worked out on this host.
+	distances perRound[*distances]
 }
 
 // Use makes the experiment run an algorithm, which has passed its Check, under a name.

@@ -22,6 +22,7 @@ func (n *Node) Mix(heard []Msg) (mean Mean, ok bool) {
 	if slices.ContainsFunc(heard, func(m Msg) bool { return m.Weight > 0 }) && !c.silent {
 		hood, mixer := n.neighborhood(heard), c.defense()
 		rule := c.weigher()
+		mixer = n.shareDistances(mixer, &hood, heard)
 		c.compute("mix", func(context.Context, stage.Worker) (err error) {
 			defer c.enterUserCode()()
 			if mixer != nil {
@@ -38,6 +39,7 @@ func (n *Node) Mix(heard []Msg) (mean Mean, ok bool) {
 	}
 	if !ok {
 		n.excused = true
+		c.countHeard(heard, -1)
 		return Mean{}, false
 	}
 	mean.trainable, mean.Share = min(c.exp.Trainable, len(mean.Values)), mean.Weight/c.exp.totalWeight()
@@ -118,16 +120,21 @@ func (n *Node) average(rule aggregation.Weigher, hood aggregation.Neighborhood, 
 	return mean, true, nil
 }
 
-// defend has a mixer combine the messages. It sees each as one vector, with the
-// model last, so that it judges all of a message and Trainable keeps its meaning.
-func (c *core) defend(mixer aggregation.Mixer, hood aggregation.Neighborhood, heard []Msg) (mean Mean, ok bool, err error) {
-	first := heard[0]
-	if len(first.Extra) > 0 {
+// joinVectors shows a mixer each message as one vector, with the model last, so
+// that it judges all of a message and Trainable keeps its meaning. A second call does nothing.
+func joinVectors(hood *aggregation.Neighborhood, heard []Msg) {
+	if first := heard[0]; len(first.Extra) > 0 && len(hood.Peers[0].Params) == len(first.Values) {
 		for i, m := range heard {
 			hood.Peers[i].Params = slices.Concat(append(slices.Clip(m.Extra), m.Values)...)
 		}
 		hood.Trainable = len(hood.Peers[0].Params) - len(first.Values) + min(hood.Trainable, len(first.Values))
 	}
+}
+
+// defend has a mixer combine the messages.
+func (c *core) defend(mixer aggregation.Mixer, hood aggregation.Neighborhood, heard []Msg) (mean Mean, ok bool, err error) {
+	first := heard[0]
+	joinVectors(&hood, heard)
 	mixed := make([]float32, len(hood.Peers[0].Params))
 	var excluded []aggregation.Exclusion
 	err = showPeers(c.exp.Mixer.Name, hood, func() (err error) {

@@ -77,6 +77,10 @@ func (n *Node) openAll(mail []*wire.Mail, own *Msg, asked []float32) []Msg {
 		heard = append(heard, n.open(mail[i], model))
 	}
 	n.unmixed = len(heard) > 0
+	n.core.countHeard(heard, 1)
+	if own != nil && n.down != nil { // an aggregator's own update counts like any other
+		n.core.countHeard([]Msg{*own}, 1)
+	}
 	if own != nil {
 		at, _ := slices.BinarySearchFunc(heard, *own, byFrom)
 		heard = slices.Insert(heard, at, *own)

@@ -98,6 +98,9 @@ func (a *app) runJob(ctx context.Context, j *job.Job, metrics *telemetry.Server)
 			}
 			progress.step(fmt.Sprintf("round %d/%d  %s %s", r.Round, c.Rounds, headline.Label, figure(latest)))
 			progress.sayInPipe(roundLine(r, c))
+			if r.Round == 1 && r.SamplesTrained == 0 {
+				progress.say("warning: nobody trained in round 1")
+			}
 		},
 	})
 	progress.close()

@@ -30,6 +30,9 @@ func (s *sheet) add(label, format string, args ...any) {
 func closingSummary(dir string, c *config.Config, summary runfolder.Summary) string {
 	var s sheet
 	s.add("status", "%s after %s, %s", summary.Status, count(summary.Rounds, "round"), seconds(summary.Seconds))
+	for _, warning := range summary.Warnings {
+		s.add("WARNING", "%s", warning)
+	}
 	if run, err := runfolder.ReadOutline(dir); err == nil {
 		s.addCurve(c.Task().Headline(), run.Rounds)
 	}

@@ -86,6 +86,10 @@ func TestASweepOutlivesAWorker(t *testing.T) {
 	must(t, err)
 	for i := range 2 {
 		same(t, filepath.Join(sweep.out, manifest.Runs[i].Dir), alone(t, "algorithm=quirky", fmt.Sprint("seed=", i+1)))
+		events, err := os.ReadFile(filepath.Join(sweep.out, manifest.Runs[i].Dir, runfolder.EventsFile))
+		if err != nil || !strings.Contains(string(events), "worker "+mortal.address+" is lost") {
+			t.Errorf("run %d recorded %q: %v", i+1, events, err)
+		}
 	}
 }
 

@@ -29,14 +29,24 @@ func (r *run) saveIsDue(round, roundsToNextChance int) bool {
 	return time.Since(r.lastSaved)+time.Duration(roundsToNextChance)*r.pace > mostLost
 }
 
-// save writes the checkpoint of a round, one actor's state at a time.
+// save writes the checkpoint of a round.
 func (r *run) save(ctx context.Context, round int) error {
-	defer r.stopwatch.pause()()
-	writer, err := r.folder.BeginCheckpoint(round)
+	writer, totals, err := r.writeStates(ctx, round)
 	if err != nil {
 		return err
 	}
-	defer writer.Abort()
+	defer r.stopwatch.pause()()
+	r.dropDraft()
+	r.lastSaved = time.Now()
+	return writer.Commit(totals)
+}
+
+// writeStates begins a checkpoint, one actor's state at a time, and returns what its commit needs.
+func (r *run) writeStates(ctx context.Context, round int) (writer *runfolder.CheckpointWriter, totals []byte, err error) {
+	defer r.stopwatch.pause()()
+	if writer, err = r.folder.BeginCheckpoint(round); err != nil {
+		return nil, nil, err
+	}
 	var record []byte
 	err = r.monitor.Save(ctx, round, func(state *wire.State) (err error) {
 		if proto.Size(state) == proto.Size(&wire.State{Actor: state.GetActor()}) {
@@ -47,15 +57,13 @@ func (r *run) save(ctx context.Context, round int) error {
 		}
 		return writer.Add(record)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		totals, err = json.Marshal(r.progress)
 	}
-	totals, err := json.Marshal(r.progress)
 	if err != nil {
-		return err
+		writer.Abort()
 	}
-	r.lastSaved = time.Now()
-	return writer.Commit(totals)
+	return writer, totals, err
 }
 
 // latestCheckpoint finds where to go on from, which is nil for the start.
@@ -127,6 +135,10 @@ func (r *run) restore(ctx context.Context, from *runfolder.Checkpoint) error {
 
 func (r *run) note(format string, values ...any) { r.say("note: " + fmt.Sprintf(format, values...)) }
 
+// say tells the user, and the folder, what befell the run.
 func (r *run) say(line string) {
+	if err := r.folder.LogEvent(r.progress.Round, line); err != nil {
+		line += fmt.Sprintf(" (this was not recorded: %v)", err)
+	}
 	_, _ = fmt.Fprintln(r.Log, line) // a closed log must not end the run
 }

@@ -55,7 +55,7 @@ func (p *Plan) Memory() uint64 {
 	workers := min(float64(runtime.GOMAXPROCS(0)), 3*trainers)
 	vectors := inUse + p.keptVectors() + 2*workers + 4
 	bytes := 4*float64(p.Model.Size())*vectors + workers*float64(p.cost().EngineBytes)
-	bytes += float64(p.servers())*actorBytes + trainers*playingBytes
+	bytes += float64(p.servers())*actorBytes + trainers*playingBytes + p.defenseBytes(workers)
 	bytes += float64(p.Data.Train.Bytes() + p.Data.Test.Bytes())
 	return uint64(min(programBytes+garbage*bytes, math.MaxInt64))
 }

@@ -52,6 +52,7 @@ func (p *Plan) time(cores float64) time.Duration {
 	if !shape.Serial {
 		round /= min(cores, trainers)
 	}
+	round += p.defenseSeconds(cores)
 	oneTest := float64(sampled(p.Data.Test.Len(), c.Eval.Samples)) * speed.test
 	test := float64(sampled(int(holders), c.Eval.Servers))*oneTest/cores + 2*holders*size*valueSeconds
 	test += float64(p.HeldOut()) * speed.test / cores
@@ -60,9 +61,18 @@ func (p *Plan) time(cores float64) time.Duration {
 		saves = math.Ceil(float64(c.Rounds) / float64(c.Checkpoint.Every))
 	}
 	seconds := float64(c.Rounds)*round + math.Ceil(float64(c.Rounds)/float64(c.Eval.Every))*test + oneTest
-	seconds += saves * ((holders+p.keptVectors())*size*savedValueSeconds + float64(p.servers())*actorSeconds)
+	seconds += saves * p.saveSeconds()
 	seconds += startAndReportSeconds + float64(p.Data.Train.Bytes()+p.Data.Test.Bytes())*dataByteSeconds
 	return time.Duration(min(seconds, 1e9) * float64(time.Second))
+}
+
+// saveSeconds is the time of one checkpoint.
+func (p *Plan) saveSeconds() float64 {
+	holders := 1.0
+	if p.Config.Algorithm.Shape().Own {
+		holders = float64(p.servers())
+	}
+	return (holders+p.keptVectors())*float64(p.Model.Size())*savedValueSeconds + float64(p.servers())*actorSeconds
 }
 
 // turnsPerRound counts the trainings in a round without waiting, from the first few if need be.

@@ -37,6 +37,8 @@ type progress struct {
 	Epsilon float64 `json:"epsilon,omitempty"`
 	// Measures has the last round's.
 	Measures map[string]figure `json:"measures,omitempty"`
+
+	Attendance attendance `json:"attendance"`
 }
 
 // totals are those of a run, where Seconds is wall time, or of one server,
@@ -104,6 +106,7 @@ func (r *run) record(round int, reports []*wire.Report, tested *outcome) runfold
 	p, row := &r.progress, runfolder.NewRound(round)
 	p.Round = round
 	p.lap(&r.stopwatch)
+	r.attend(round, reports)
 	// A round ends for the coordinator, if there is one, when it has the new model.
 	timed := r.counted(round)
 	if r.Config.Algorithm.Shape().Star {

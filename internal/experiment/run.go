@@ -33,6 +33,8 @@ type RunOptions struct {
 	OnTotals func(Totals)
 	// Log receives notes, a line each.
 	Log io.Writer
+	// Grace is how long an interrupted run may go on, to save its last round. At 0 it saves nothing.
+	Grace time.Duration
 }
 
 // divergence is the error of a run whose model stopped being finite.
@@ -57,7 +59,8 @@ type run struct {
 	stopwatch stopwatch
 	lastSaved time.Time
 	// pace is how long the last round took; 0 before the first.
-	pace time.Duration
+	pace  time.Duration
+	draft draft
 }
 
 // Run runs the rounds that folder lacks, from its last checkpoint if it has one.
@@ -102,6 +105,9 @@ func (r *run) persevere(ctx context.Context, from *runfolder.Checkpoint) (*outco
 		if !errors.As(err, &lost) {
 			return last, err
 		}
+		if ctx.Err() != nil { // Ctrl-C may have ended the workers too
+			return nil, context.Cause(ctx)
+		}
 		latest, err := r.latestCheckpoint()
 		if err != nil {
 			return nil, errors.Join(lost, err)
@@ -127,7 +133,9 @@ func (r *run) attempt(ctx context.Context, from *runfolder.Checkpoint) (*outcome
 	if err := r.rewind(from); err != nil {
 		return nil, err
 	}
-	hosts, err := r.deploy(ctx)
+	lenient, release := r.withGrace(ctx)
+	defer release()
+	hosts, err := r.deploy(lenient)
 	if err != nil {
 		return nil, err
 	}
@@ -145,10 +153,12 @@ func (r *run) attempt(ctx context.Context, from *runfolder.Checkpoint) (*outcome
 		r.OnStart(r.progress.Round)
 	}
 	r.tellTotals()
-	return r.play(hosts.ctx)
+	last, err := r.play(hosts.ctx, func() bool { return ctx.Err() != nil })
+	return last, r.settleDraft(ctx, err)
 }
 
-func (r *run) play(ctx context.Context) (last *outcome, err error) {
+// play ends early once it is interrupted and the actors are at rest.
+func (r *run) play(ctx context.Context, interrupted func() bool) (last *outcome, err error) {
 	rounds := r.Config.Rounds
 	if r.progress.Round >= rounds { // killed after the last checkpoint, before the summary
 		return r.test(ctx, r.progress.Round)
@@ -158,7 +168,7 @@ func (r *run) play(ctx context.Context) (last *outcome, err error) {
 		began := time.Now()
 		// Actors may run one round ahead, unless this one must end with all at rest.
 		horizon := round + 1
-		if r.isTested(round) || r.saveIsDue(round, 2) || r.pace == 0 {
+		if r.isTested(round) || r.saveIsDue(round, 2) || r.draftIsDue(1) || r.pace == 0 || interrupted() {
 			horizon = round
 		}
 		for allowed < horizon {
@@ -169,10 +179,17 @@ func (r *run) play(ctx context.Context) (last *outcome, err error) {
 			return nil, err
 		}
 		r.pace = max(time.Since(began), 1)
-		if allowed == round && r.saveIsDue(round, 1) {
-			if err := r.save(ctx, round); err != nil {
-				return nil, err
-			}
+		switch {
+		case allowed > round:
+		case interrupted() && r.savesQuickly():
+			return nil, r.saveAndStop(ctx, round)
+		case r.saveIsDue(round, 1):
+			err = r.save(ctx, round)
+		case r.draftIsDue(0):
+			err = r.saveDraft(ctx, round)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	return last, nil

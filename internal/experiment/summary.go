@@ -20,7 +20,7 @@ func (r *run) sumUp(ctx context.Context, s *runfolder.Summary, err error) {
 	p := &r.progress
 	switch {
 	case err == nil:
-		s.Status = runfolder.StatusDone
+		s.Status, s.Warnings = runfolder.StatusDone, r.warnings()
 	case errors.Is(err, ctx.Err()):
 		s.Status = runfolder.StatusInterrupted
 	case errors.As(err, &divergence{}):

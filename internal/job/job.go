@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/experiment"
@@ -33,11 +34,15 @@ func Name(configFile string) string {
 	return strings.TrimSuffix(filepath.Base(cmp.Or(configFile, "run")), filepath.Ext(configFile))
 }
 
+// grace leaves an interrupted run most of its two seconds for stopping, and for its report.
+const grace = 700 * time.Millisecond
+
 // Run runs the rounds that are left, writes the report, and lets go of the folder.
 func (j *Job) Run(ctx context.Context, options experiment.RunOptions) (runfolder.Summary, error) {
 	if err := j.Plan.Shed(); err != nil {
 		return runfolder.Summary{}, errors.Join(err, j.Folder.Close())
 	}
+	options.Grace = grace
 	summary, err := j.Plan.Run(ctx, j.Folder, options)
 	if summary.Status != "" {
 		err = errors.Join(err, writeReport(j.Folder.Dir(), summary.Status == runfolder.StatusInterrupted))

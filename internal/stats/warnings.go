@@ -46,6 +46,7 @@ func (s *Study) warnTraining() {
 // warn names what makes the comparison less than fair.
 func (s *Study) warn() {
 	s.Warnings = slices.Clone(s.cautions)
+	s.warnRuns()
 	s.warnTuning()
 	s.warnBudget()
 	s.warnTasks()

@@ -1141,8 +1141,10 @@ type Report struct {
 	// The reports that came with the answers that a coordinator took in this round.
 	Served []*Report `protobuf:"bytes,13,rep,name=served,proto3" json:"served,omitempty"`
 	// How many of its messages were lost, and how many to it missed their deadline.
-	Lost          int64 `protobuf:"varint,14,opt,name=lost,proto3" json:"lost,omitempty"`
-	Late          int64 `protobuf:"varint,15,opt,name=late,proto3" json:"late,omitempty"`
+	Lost int64 `protobuf:"varint,14,opt,name=lost,proto3" json:"lost,omitempty"`
+	Late int64 `protobuf:"varint,15,opt,name=late,proto3" json:"late,omitempty"`
+	// Whose updates it had to aggregate, in order.
+	Heard         []int32 `protobuf:"varint,16,rep,packed,name=heard,proto3" json:"heard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1280,6 +1282,13 @@ func (x *Report) GetLate() int64 {
 		return x.Late
 	}
 	return 0
+}
+
+func (x *Report) GetHeard() []int32 {
+	if x != nil {
+		return x.Heard
+	}
+	return nil
 }
 
 type Scores struct {
@@ -2039,7 +2048,7 @@ const file_messages_proto_rawDesc = "" +
 	"\x06weight\x18\x02 \x01(\x01R\x06weight\"9\n" +
 	"\tExclusion\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x80\x06\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x96\x06\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\x05R\x05actor\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x05R\x05round\x12)\n" +
@@ -2060,7 +2069,8 @@ const file_messages_proto_rawDesc = "" +
 	"\ttrainings\x18\f \x01(\x03R\ttrainings\x12(\n" +
 	"\x06served\x18\r \x03(\v2\x10.starling.ReportR\x06served\x12\x12\n" +
 	"\x04lost\x18\x0e \x01(\x03R\x04lost\x12\x12\n" +
-	"\x04late\x18\x0f \x01(\x03R\x04late\x1aJ\n" +
+	"\x04late\x18\x0f \x01(\x03R\x04late\x12\x14\n" +
+	"\x05heard\x18\x10 \x03(\x05R\x05heard\x1aJ\n" +
 	"\tSentEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12'\n" +
 	"\x05value\x18\x02 \x01(\v2\x11.starling.TrafficR\x05value:\x028\x01\x1a:\n" +
