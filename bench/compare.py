@@ -48,9 +48,9 @@ def run(command, cores):
         return output.read(), seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def rates(command, model):
+def rates(command, model, phases):
     line = json.loads(run(command, cores=1)[0])
-    return {f"{model} {phase}, samples/s": line[f"{phase}_samples_per_second"] for phase in ("train", "eval")}
+    return {f"{model} {phase}, samples/s": line[f"{phase}_samples_per_second"] for phase in phases}
 
 
 def whole_run(command):
@@ -64,12 +64,13 @@ def measure_pair(subject, args):
     bench = [args.sim, "bench", "--json", "--seconds", args.seconds]
     built_in = [*bench, model.removesuffix("-group"), *(["--set", "model.norm=group"] if model.endswith("-group") else [])]
     torch_step = [sys.executable, BENCH / "torch_step.py", model, "--seconds", args.seconds]
+    phases = ["train"] if args.train_only else ["train", "eval"]
     if subject in MODELS:
-        return rates(built_in, subject), rates(torch_step, subject)
+        return rates(built_in, subject, phases), rates(torch_step + ["--train-only"] * args.train_only, subject, phases)
     with tempfile.TemporaryDirectory() as folder:
         if subject != "ring":
             run([*torch_step, "--export", Path(folder) / subject], cores=1)
-            return rates([*bench, Path(folder) / subject], subject), rates(built_in, subject)
+            return rates([*bench, Path(folder) / subject], subject, phases), rates(built_in, subject, phases)
         ours = whole_run([args.sim, "--config", BENCH.parent / "configs" / "ring.yaml", "--out", Path(folder) / "run"])
     return ours, whole_run([sys.executable, BENCH / "torch_gossip.py", args.data, "--threads", 2])
 
@@ -92,6 +93,7 @@ def main():
     parser.add_argument("--sim", default="sim", help="the sim binary (default: the one on PATH)")
     parser.add_argument("--pairs", type=int, default=5, help="how many (default: 5)")
     parser.add_argument("--seconds", type=float, default=3, help="how long to measure each rate (default: 3)")
+    parser.add_argument("--train-only", action="store_true", help="leave out evaluation, which is slow to measure for large models")
     parser.add_argument("--data", default=BENCH.parent / "data" / "mnist-mini", help="gzipped IDX files for torch_gossip.py")
     parser.add_argument("--no-avx512", action="store_true", help="hold both sides to AVX2")
     args = parser.parse_args()

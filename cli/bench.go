@@ -156,8 +156,11 @@ func fileBenchmark(path string) (benchmark, error) {
 func (b benchmark) measure(ctx context.Context, limit time.Duration, peak float64) (throughput, error) {
 	cost := b.model.Cost(b.batch)
 	// A call takes about a quarter of a second for a small model, like a round on a small shard.
-	unit := 8 * b.batch // whole batches, in evaluation too
-	set, indices, err := randomSamples(b.spec, unit*min(max(int(peak/4/cost.TrainFlops)/unit, 1), 8))
+	unit := 64
+	if b.batch == textBatch {
+		unit = 80 // whole batches, in evaluation too
+	}
+	set, indices, err := randomSamples(b.spec, unit*min(max(int(peak/4/cost.TrainFlops)/unit, 1), 16))
 	if err != nil {
 		return throughput{}, err
 	}

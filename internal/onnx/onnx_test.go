@@ -165,3 +165,15 @@ func TestTheHostDecidesWhenToDropOut(t *testing.T) {
 		t.Errorf("got the rates %v and %v", host.rates, err)
 	}
 }
+
+func TestTheManualListsEveryOperator(t *testing.T) {
+	page, err := os.ReadFile("../../docs/pytorch.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, op := range Operators() {
+		if !strings.Contains(string(page), "`"+op+"`") {
+			t.Errorf("it lacks %s", op)
+		}
+	}
+}
