@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -121,6 +122,8 @@ func (a *app) newBenchmark(name string, settings []string) (benchmark, error) {
 	name = strings.ToLower(name)
 	b := imageBenchmark(name, 28, 28, 1)
 	switch {
+	case name == "onnx":
+		return b, errors.New("give the path of an .onnx file in place of onnx")
 	case strings.HasPrefix(name, "resnet"):
 		b = imageBenchmark(name, 32, 32, 3)
 	case name == "lstm" || name == "transformer":

@@ -55,6 +55,9 @@ func (k *Kit) shares(homes []int) (func(index int) cluster.Share, error) {
 	if k.ONNX != nil {
 		file = k.ONNX.Bytes()
 	}
+	if len(file) > cluster.MaxMessage/2 { // it shares a message with the first weights
+		return nil, fmt.Errorf("model.path: a cluster takes a file of at most %d MiB", cluster.MaxMessage>>21)
+	}
 	return func(index int) cluster.Share {
 		shards, held := k.homed(k.Shards, homes, index), k.homed(k.Held, homes, index)
 		own := renumber(shards, held)
