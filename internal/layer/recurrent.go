@@ -107,7 +107,7 @@ func (r Recurrence) Run(x *graph.Node) (hs *graph.Node, final State) {
 	}
 	inputs := []*graph.Node{x, r.Weights, r.Bias, r.First.H}
 	if state.C != nil { // it rides along as one more step
-		inputs, after = append(inputs, r.First.C), append(after, state.C)
+		inputs, after = append(inputs, r.First.C), slices.Concat(after, []*graph.Node{state.C})
 	}
 	all := WithGradient(graph.Concatenate(after, 0), func(dy *graph.Node) []*graph.Node {
 		d := State{H: graph.ZerosLike(state.H)}

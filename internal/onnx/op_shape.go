@@ -135,6 +135,9 @@ func tile(c *call) value {
 		fail("it has %d repeats for the shape %v", len(repeats), x.dims)
 	}
 	for axis, times := range repeats {
+		if times < 1 {
+			fail("it repeats an axis %d times", times)
+		}
 		apart := x.as(slices.Insert(slices.Clone(x.dims), axis, 1)...)
 		x = apart.expand(x.groups, with(apart.dims, axis, times)).as(with(x.dims, axis, times*x.dims[axis])...)
 	}

@@ -123,7 +123,7 @@ func TestConvAndItsGradients(t *testing.T) {
 }
 
 func TestWideLayersKeepTheBits(t *testing.T) {
-	defer func(limit int) { wideChannels = limit }(wideChannels)
+	defer func(limit, width int) { wideChannels, panelWidth = limit, width }(wideChannels, panelWidth)
 	same := Window{3, 3, 1, 1, 1, 1, 1, 1}
 	for _, s := range []ConvShape{
 		{7, 8, 8, 64, 128, same, false},
@@ -136,13 +136,14 @@ func TestWideLayersKeepTheBits(t *testing.T) {
 		{2, 6, 6, 64, 16, Window{2, 2, 1, 1, 0, 0, 0, 0}, true},
 	} {
 		x, w, bias, dy := convInputs(s)
-		var results [2][3][]float32
-		for i, limit := range []int{1, 1 << 30} {
-			wideChannels = limit
+		var results [3][3][]float32
+		for i, c := range [][2]int{{1 << 30, lanes}, {1, lanes}, {1, widestTile}} {
+			wideChannels, panelWidth = c[0], c[1]
 			results[i][0], results[i][1], results[i][2] = runConv(t, s, x, w, bias, dy)
 		}
 		for i, name := range []string{"y", "dx", "dw"} {
 			sameBits(t, fmt.Sprint(name, s), results[0][i], results[1][i])
+			sameBits(t, fmt.Sprint(name, s, " in wider panels"), results[0][i], results[2][i])
 		}
 	}
 }

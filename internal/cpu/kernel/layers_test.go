@@ -10,8 +10,10 @@ import (
 // A product is promised to be one chain, so every shape and storage order must
 // match this loop to the bit.
 func TestMatMulIsOneChainFromTheBias(t *testing.T) {
+	defer func(width int) { panelWidth = width }(panelWidth)
 	rng := rand.New(rand.NewPCG(10, 10))
-	for _, size := range [][3]int{{1, 1, 1}, {16, 300, 32}, {5, 49, 10}, {16, 40, 130}, {7, 64, 96}, {33, 3, 17}, {101, 9, 70}} {
+	for i, size := range [][3]int{{1, 1, 1}, {16, 300, 32}, {5, 49, 10}, {16, 40, 130}, {7, 64, 96}, {33, 3, 17}, {101, 9, 70}} {
+		panelWidth = []int{widestTile, lanes}[i%2]
 		m, k, n := size[0], size[1], size[2]
 		a, b, turnedA, turnedB := random(rng, m*k), random(rng, k*n), make([]float32, m*k), make([]float32, k*n)
 		Transpose(turnedA, a, m, k)

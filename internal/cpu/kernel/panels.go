@@ -3,8 +3,16 @@ package kernel
 // A wide matrix is slow to read a strip of columns at a time, since its rows lie so far apart
 // that they fall into the same cache sets. Stored as panels, each strip is one run of memory.
 
-// panelWidth is that of the widest tile on any path.
-const panelWidth = 4 * lanes
+// widestTile is that of any path.
+const widestTile = 4 * lanes
+
+// panelWidth is that of this CPU's widest tile. It changes no bit, and tests move it.
+var panelWidth = func() int {
+	if available[0] == avx512 {
+		return widestTile
+	}
+	return lanes
+}()
 
 func panelsLen(depth, width int) int { return depth * roundUp(width, panelWidth) }
 

@@ -8,10 +8,10 @@ package kernel
 const groupPixels = 384
 
 // wideChannels is the least product of a wide layer's inputs and outputs. Tests move it.
-var wideChannels = 2 * panelWidth * panelWidth
+var wideChannels = 2 * widestTile * widestTile
 
 func (g *geometry) suitsWide() bool {
-	return !g.Pool && g.In%lanes == 0 && g.Out%panelWidth == 0 && g.In*g.Out >= wideChannels && g.workH*g.workW <= 256
+	return !g.Pool && g.In%lanes == 0 && g.Out%widestTile == 0 && g.In*g.Out >= wideChannels && g.workH*g.workW <= 256
 }
 
 // group is the number of samples that are taken at a time.
