@@ -12,7 +12,7 @@ import (
 func TestMatMulIsOneChainFromTheBias(t *testing.T) {
 	defer func(width int) { panelWidth = width }(panelWidth)
 	rng := rand.New(rand.NewPCG(10, 10))
-	for i, size := range [][3]int{{1, 1, 1}, {16, 300, 32}, {5, 49, 10}, {16, 40, 130}, {7, 64, 96}, {33, 3, 17}, {101, 9, 70}} {
+	for i, size := range [][3]int{{1, 1, 1}, {16, 300, 32}, {5, 49, 10}, {16, 40, 130}, {7, 64, 96}, {33, 3, 17}, {101, 9, 70}, {99, 11, 70}} {
 		panelWidth = []int{widestTile, lanes}[i%2]
 		m, k, n := size[0], size[1], size[2]
 		a, b, turnedA, turnedB := random(rng, m*k), random(rng, k*n), make([]float32, m*k), make([]float32, k*n)

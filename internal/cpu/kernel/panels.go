@@ -49,6 +49,7 @@ type PackedMatMul struct {
 	layout
 	shape              MatMulShape
 	relu               bool
+	turns              bool    // a transposed a is turned back, and not just copied
 	rows, depth        []int32 // of one band of a
 	padded             int
 	left, result, bias region
@@ -61,7 +62,10 @@ const bandRows = 96
 func NewPackedMatMul(s MatMulShape, relu bool) *PackedMatMul {
 	band := min(s.M, bandRows)
 	m := &PackedMatMul{shape: s, relu: relu, rows: line(band, s.K), depth: line(s.K, 1), padded: roundUp(s.N, lanes)}
-	if s.TransposeA {
+	// Narrow panels pass over a band four times as often, which repays turning it.
+	if m.turns = s.TransposeA && panelWidth < widestTile; m.turns {
+		m.left = m.reserve(band * s.K)
+	} else if s.TransposeA {
 		pitch := roundUp(band, lanes) | lanes // an odd number of cache lines, so that they use every set
 		m.rows, m.depth, m.left = line(band, 1), line(s.K, pitch), m.reserve(s.K*pitch)
 	}
@@ -91,7 +95,10 @@ func (m *PackedMatMul) Run(c, a, packed, bias, scratch []float32) {
 		rows := min(bandRows, s.M-top)
 		band := c[top*s.N:][:rows*s.N]
 		p.c, p.a, p.rows = matrix{band, s.N}, a[top*s.K:], m.rows[:rows]
-		if s.TransposeA {
+		if m.turns {
+			p.a = m.left.of(scratch)
+			transpose(matrix{p.a, s.K}, matrix{a[top:], s.M}, s.K, rows)
+		} else if s.TransposeA {
 			p.a = m.left.of(scratch)
 			copyRows(matrix{p.a, len(p.a) / s.K}, matrix{a[top:], s.M}, s.K, rows)
 		}
