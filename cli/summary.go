@@ -66,6 +66,9 @@ func (s *sheet) addResults(c *config.Config, r runfolder.Summary) {
 		if score == task.Accuracy { // the others are not linear, so theirs is no plain mean
 			over = "mean of the servers"
 		}
+		if scored := int(r.Measures[runfolder.ServersScored]); scored > 0 && scored < c.Servers {
+			over += fmt.Sprintf(", %d of the %d", scored, c.Servers)
+		}
 		if c.Algorithm.Shape().Own {
 			text += fmt.Sprintf(" (%s; the saved, averaged model scores %s)", over, figure(r.Score(runfolder.SavedModel, score)))
 		}

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	cdplog "github.com/chromedp/cdproto/log"
 	cdpnetwork "github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
@@ -74,6 +75,27 @@ const layoutFaults = `[...document.querySelectorAll("figure")].flatMap((figure) 
 }).concat(document.querySelectorAll("figure").length < 15 ? ["figures are missing"] : [])
   .concat(document.documentElement.scrollWidth > innerWidth ? ["the page is too wide"] : [])`
 
+// darkFaults lists what is light in the dark, and text below the contrast of 4.5 that WCAG asks for.
+const darkFaults = `(() => {
+	const light = (colour) => colour.match(/[\d.]+/g).slice(0, 3).map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4)
+		.reduce((sum, v, i) => sum + v * [0.2126, 0.7152, 0.0722][i], 0.05);
+	const behind = (e) => getComputedStyle(e).backgroundColor === "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : getComputedStyle(e).backgroundColor;
+	const faint = [...document.querySelectorAll("h1, dt, dd, li, a, th, td, .note, pre")].filter((e) => light(getComputedStyle(e).color) / light(behind(e)) < 4.5);
+	const glaring = [...document.querySelectorAll("figure svg")].filter((svg) => !getComputedStyle(svg).filter.includes("invert"));
+	return [...new Set([...faint, ...glaring].map((e) => "in the dark: " + e.tagName))];
+})()`
+
+// printFaults lists what paper would cut off, and a page that would print dark.
+const printFaults = `[...document.querySelectorAll("table, figure svg, td, th")]
+	.filter((e) => e.getBoundingClientRect().right > document.body.clientWidth + 1 || e.matches("td, th") && e.scrollWidth > e.clientWidth + 1)
+	.slice(0, 3).map((e) => "print cuts " + e.closest("[id]").id)
+	.concat(getComputedStyle(document.body).backgroundColor !== "rgb(255, 255, 255)" ? ["print is dark"] : [])`
+
+func (b *browser) emulate(t *testing.T, media string, features []*emulation.MediaFeature) {
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: media, Features: features})
+	must(t, err)
+}
+
 func (b *browser) open(t *testing.T, path string) (faults []string) {
 	address := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 	must(t, chromedp.Do(b.ctx, chromedp.Navigate(address)))
@@ -83,6 +105,18 @@ func (b *browser) open(t *testing.T, path string) (faults []string) {
 		must(t, err)
 		faults = append(faults, found...)
 	}
+	for _, c := range []struct {
+		media, script string
+		width         int64
+	}{{"screen", darkFaults, 360}, {"print", printFaults, 718}} { // A4, less Chromium's margins
+		dark := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}
+		must(t, chromedp.Do(b.ctx, chromedp.EmulateViewport(c.width, 800)))
+		b.emulate(t, c.media, dark)
+		found, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](c.script))
+		must(t, err)
+		faults = append(faults, found...)
+	}
+	b.emulate(t, "", nil)
 	return append(faults, b.surprises(address)...)
 }
 
@@ -91,7 +125,7 @@ func TestInABrowser(t *testing.T) {
 	one := write(t, shape{"dynaweight", 1, 1000, 100, 5, 256}.run().Write(t, t.TempDir()))
 	grid := small.sweep(t, axis("algorithm.name", "simple", "dynaweight"), 2, axis("servers", "8", "16", "32"))
 	t.Run("from the disk", func(t *testing.T) {
-		for _, page := range []string{one, write(t, grid), write(t, hostileSweep(t))} {
+		for _, page := range []string{one, write(t, grid), write(t, hostileSweep(t)), write(t, troubled().Write(t, t.TempDir()))} {
 			if faults := b.open(t, page); len(faults) > 0 {
 				t.Errorf("%s: %q", page, faults)
 			}
@@ -109,9 +143,11 @@ func TestInABrowser(t *testing.T) {
 		}
 	})
 	t.Run("planted faults are seen", func(t *testing.T) {
-		page := strings.NewReplacer("<h1>", `<img src="missing.png"><h1>`, "<path ", "<desc ").Replace(read(t, one))
+		one := write(t, grid)
+		page := strings.NewReplacer("<h1>", `<img src="missing.png"><h1>`, "<path ", "<desc ", "@media print", "@media none", "prefers-color-scheme", "none").Replace(read(t, one))
 		must(t, os.WriteFile(one, []byte(page), 0o666))
-		if faults := strings.Join(b.open(t, one), "\n"); !strings.Contains(faults, "missing.png") || !strings.Contains(faults, "is blank") {
+		if faults := strings.Join(b.open(t, one), "\n"); !strings.Contains(faults, "missing.png") || !strings.Contains(faults, "is blank") ||
+			!strings.Contains(faults, "in the dark") || !strings.Contains(faults, "print cuts") {
 			t.Errorf("saw only %s", faults)
 		}
 	})
@@ -126,7 +162,7 @@ func followLiveRun(t *testing.T, b *browser) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		s, err := stats.Load(folder.Dir())
 		if err == nil {
-			err = Page(w, s, s.Runs[0].Summary == nil)
+			err = Page(w, s, &Live{Ended: s.Runs[0].Summary != nil})
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -143,7 +179,7 @@ func followLiveRun(t *testing.T, b *browser) {
 	waitFor("main[data-live] #figure-test-accuracy svg")
 	run.Summary.Rounds = 1
 	must(t, folder.WriteSummary(*run.Summary))
-	waitFor("main:not([data-live]) #figure-confusion svg")
+	waitFor("main[data-live=done] #figure-confusion svg")
 	if surprises := b.surprises(server.URL + "/"); len(surprises) > 0 {
 		t.Errorf("%q", surprises)
 	}

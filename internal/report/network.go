@@ -16,7 +16,9 @@ import (
 // networkSettings lists the keys of the network section that are in use.
 func (c *content) networkSettings() stats.Table {
 	t := stats.Table{Name: "network", Title: "The simulated network", Labels: 1, Columns: []stats.Column{{Key: "key", Title: "Key"}, {Key: "value", Title: "Value"}}}
-	for _, s := range newNarrator(c.Study).inUse("network") {
+	n := newNarrator(c.Study)
+	t.Note = when(slices.ContainsFunc(n.runs, func(r *stats.Run) bool { return len(r.Keys("network")) == 0 }), "Some of the runs have no simulated network.")
+	for _, s := range n.inUse("network") {
 		t.Rows = append(t.Rows, []stats.Cell{{Text: s.key}, {Text: strings.Join(s.values, " or ")}})
 	}
 	return t
@@ -24,7 +26,11 @@ func (c *content) networkSettings() stats.Table {
 
 // faultCurves leaves out the kinds of fault that never happened.
 func (c *content) faultCurves() []figure {
-	return slices.Concat(c.byRound(stats.ServersAway), c.byRound(stats.MessagesLost), c.byRound(stats.MessagesLate))
+	figures := c.byRound(stats.ServersAway)
+	for _, y := range []stats.Metric{stats.MessagesLost, stats.MessagesLate} {
+		figures = append(figures, c.curves(figure{name: fileName(y.Key), title: y.Title + " so far"}, stats.Rounds, y)...)
+	}
+	return figures
 }
 
 // absences holds the rounds in which each server was away.

@@ -104,7 +104,8 @@ func (c *content) render(out *folder) (*page, error) {
 			if err != nil {
 				return nil, err
 			}
-			shown.Figures = append(shown.Figures, pageFigure{f.name, stats.Printable(f.title), stats.Printable(f.caption), p.Files, f.Wide(), template.HTML(svg)})
+			caption := strings.Join(strings.Fields(strings.Replace(f.caption, f.Note(), "", 1)), " ") // the figure says that itself
+			shown.Figures = append(shown.Figures, pageFigure{f.name, stats.Printable(f.title), stats.Printable(caption), p.Files, f.Wide(), template.HTML(svg)})
 		}
 		p.Sections = append(p.Sections, shown)
 	}

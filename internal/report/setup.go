@@ -65,7 +65,20 @@ func (n narrator) values(key string) []string {
 }
 
 func (n narrator) count(of func(*stats.Run) int) string {
-	return or(n.each(func(r *stats.Run) string { return when(of(r) > 0, humanize.Comma(int64(of(r)))) }))
+	var counts []int
+	for _, r := range n.runs {
+		counts = append(counts, of(r))
+	}
+	var words []string
+	for _, count := range slices.Compact(slices.Sorted(slices.Values(counts))) {
+		if count > 0 {
+			words = append(words, humanize.Comma(int64(count)))
+		}
+	}
+	if len(words) > 3 {
+		return words[0] + " to " + words[len(words)-1]
+	}
+	return or(words)
 }
 
 // mustCite holds the keys whose values are somebody's work.
@@ -86,6 +99,9 @@ func (n narrator) title(key, value string) string {
 
 // idle holds the keys that mean nothing while another is zero.
 var idle = map[string]string{"network.compute.slowdown": "network.compute.stragglers", "network.churn.return": "network.churn.leave"}
+
+// zeroMeans words the values of a method's keys at which 0 is no amount.
+var zeroMeans = map[string]string{"algorithm.buffer": "automatic", "algorithm.concurrency": "all", "algorithm.loss_samples": "all"}
 
 func isZero(value string) bool {
 	return slices.Contains([]string{"", "0", "0s", "false", "[]", "unlimited"}, value)
@@ -125,6 +141,9 @@ func (n narrator) inUse(section string, skip ...string) (used []setting) {
 		case slices.ContainsFunc(slices.Concat(skip, n.tuned), func(other string) bool { return strings.HasPrefix(key+".", other+".") }):
 		case fixed && isZero(fallback) && off(key), idle[key] != "" && off(idle[key]):
 		default:
+			if at := slices.Index(values, "0"); at >= 0 && zeroMeans[key] != "" {
+				values[at] = zeroMeans[key]
+			}
 			used = append(used, setting{key, values})
 		}
 	}

@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/starling-fl/starling/internal/report/chart"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
 )
@@ -19,5 +21,19 @@ func TestALostMessageWeighsNothingAndAnAbsentServerIsSkipped(t *testing.T) {
 	}
 	if want := "from b: 0.25 0.75; own: 0.75 0.25; "; got != want {
 		t.Errorf("got %s want %s", got, want)
+	}
+}
+
+func TestNoWeightIsDrawnAcrossAnAbsence(t *testing.T) {
+	series, _ := (&content{Study: new(stats.Study)}).weightSeries([]given{{1: {0: 1}, 2: {0: 1}, 5: {0: 1}, 6: {0: 1}}}, 0, runfolder.Setup{})
+	strokes := func() int {
+		svg, err := chart.Lines{Panels: []chart.LinePanel{{Series: series}}}.Figure().SVG(nil)
+		must(t, err)
+		return strings.Count(svg, "stroke:#444444")
+	}
+	apart := strokes()
+	gaps := fmt.Sprint(series[0].Gaps)
+	if series[0].Gaps = nil; gaps != "[4.5]" || apart != strokes()+1 {
+		t.Errorf("the gaps are %s, and there are %d lines for %d without them", gaps, apart, strokes())
 	}
 }

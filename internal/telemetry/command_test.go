@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,6 +132,42 @@ func TestThePageUpdatesInABrowser(t *testing.T) {
 		must(t, chromedp.Do(tab, chromedp.Navigate("http://"+address)))
 		shows("main[data-live] #figure-test-accuracy svg", c.during)
 		p.finish(t, 0)
-		shows("main:not([data-live]) #figure-test-accuracy svg", c.after)
+		shows("main[data-live=done] #figure-test-accuracy svg", c.after)
 	}
+}
+
+func TestThePageTellsHowARunEndedAndFollowsItsResume(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs signals")
+	}
+	t.Parallel()
+	tab, address, dir := browsertest.Start(t), freeAddresses(t, 1)[0], workspace(t, "")
+	shows := func(state string, texts ...string) {
+		t.Helper()
+		var header string
+		eventually(t, state+": "+strings.Join(texts, ", "), func() bool {
+			header, _ = chromedp.Run(tab, chromedp.Evaluate[string](`document.querySelector("main[data-live=`+state+`] header")?.innerText ?? ""`))
+			return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(header, text) })
+		})
+	}
+	p := sim(t, dir, 5, "-c tiny.yaml -o out --set metrics.listen="+address)
+	awaitText(t, "http://"+address, "figure-test-accuracy")
+	must(t, chromedp.Do(tab, chromedp.Navigate("http://"+address)))
+	shows("running", " left.", "Test accuracy in round 3")
+	p.kill(t)
+	shows("silent", "No answer", "sim report out", "sim resume out")
+
+	p = sim(t, dir, 14, "resume out")
+	shows("running", "Test accuracy in round 12")
+	must(t, p.Process.Signal(os.Interrupt))
+	shows("stopped", "Interrupted", "sim resume out")
+	p.finish(t, 130)
+	if page := read(t, filepath.Join(dir, "out", "report.html")); !strings.Contains(page, "interrupted, ") || !strings.Contains(page, "figure-test-accuracy") {
+		t.Error("the interrupted run's report does not show it")
+	}
+
+	p = sim(t, dir, 25, "resume out")
+	shows("running", "Test accuracy in round 24")
+	p.finish(t, 0)
+	shows("done", "Done.", "Test accuracy in round 30")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/report"
 	"github.com/starling-fl/starling/internal/runfolder"
+	"github.com/starling-fl/starling/internal/runfolder/runtest"
 )
 
 // unbound returns a server that does not listen, for calling its handlers.
@@ -200,4 +201,29 @@ func BenchmarkScrape(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestThePageKnowsTheTimeLeftAndTheLostWorkers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := unbound()
+		s.Sweep("sweep", 4)
+		s.Ended("earlier", "", &config.Config{Rounds: 10}, runfolder.StatusDone)
+		time.Sleep(time.Hour) // before the first round, as in checking the data
+		options := s.watch("missing", "", &config.Config{Rounds: 10}).observe(experiment.RunOptions{})
+		options.OnStart(0)
+		for round := range 5 {
+			time.Sleep(2 * time.Second)
+			options.OnRound(runfolder.Round{Round: round + 1})
+		}
+		before := s.changes
+		options.OnHealth([]experiment.HostHealth{{Up: true}, {Address: "w1:7000"}, {Address: "w2:7000", Up: true}})
+		live := s.live()
+		if live.Left.Round(time.Second) != 50*time.Second || s.changes == before {
+			t.Errorf("25 rounds of 2 s take %v, and the page changed %d times", live.Left, s.changes-before)
+		}
+		drawn, err := s.page.draw(runtest.Done(1, "", 0.5).Write(t, t.TempDir()), s.changes, live)
+		if page := string(drawn.html); err != nil || !strings.Contains(page, "Lost workers: w1:7000.") || !strings.Contains(page, "about 50 s left") {
+			t.Errorf("%v: %.5000s", err, page)
+		}
+	})
 }

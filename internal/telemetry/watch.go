@@ -115,7 +115,7 @@ func (w *watched) begin() {
 			rounds, w.serverCount = past.Rounds, past.Setup.Servers
 		}
 		began := time.Now()
-		if s.pace.began.IsZero() {
+		if s.pace.done == 0 {
 			s.pace.began = began
 		}
 		if last := w.current; last != nil {

@@ -39,6 +39,9 @@ func (f Figure) Noted(note string) Figure {
 	return f
 }
 
+// Note returns the line at the figure's foot.
+func (f Figure) Note() string { return f.note }
+
 type panel struct {
 	title string
 	draw  func(draw.Canvas)

@@ -15,11 +15,12 @@ import (
 
 // Run is the content of a run folder.
 type Run struct {
-	Config   string
-	Setup    runfolder.Setup
-	Measures []string // the further columns of rounds.csv
-	Rounds   []runfolder.Round
-	Summary  *runfolder.Summary // nil leaves the run unfinished
+	Config         string
+	Setup          runfolder.Setup
+	Measures       []string // the further columns of rounds.csv
+	ServerMeasures []string // and of servers.csv
+	Rounds         []runfolder.Round
+	Summary        *runfolder.Summary // nil leaves the run unfinished
 }
 
 // Done returns a finished run with these test accuracies, one a round. Each
@@ -68,7 +69,7 @@ func (r *Run) Measure(name string, values ...float64) {
 // Write makes the folder dir, and returns it.
 func (r Run) Write(t testing.TB, dir string) string {
 	t.Helper()
-	f, err := runfolder.Create(dir, "", []byte(r.Config), r.Setup, runfolder.Columns{Virtual: true, Validation: true, Measures: r.Measures})
+	f, err := runfolder.Create(dir, "", []byte(r.Config), r.Setup, runfolder.Columns{Virtual: true, Validation: true, Measures: r.Measures, ServerMeasures: r.ServerMeasures})
 	if err != nil {
 		t.Fatal(err)
 	}
