@@ -37,7 +37,7 @@ func Main(registry *starling.Registry) {
 		// The heap is large vectors with no pointers, so collecting often costs little and saves much.
 		debug.SetGCPercent(20)
 	}
-	a := &app{registry: registry, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{registry: registry, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	os.Exit(a.execute(untilInterrupted(), os.Args[1:]))
 }
 
@@ -64,6 +64,7 @@ func untilInterrupted() context.Context {
 // app is what the commands share.
 type app struct {
 	registry       *experiment.Registry
+	stdin          io.Reader
 	stdout, stderr io.Writer
 	started        bool // whether the command line was understood
 }

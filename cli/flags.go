@@ -33,7 +33,7 @@ func (p onePath) Set(path string) error {
 }
 
 func (f *runFlags) addConfig(command *cobra.Command) {
-	command.Flags().VarP(onePath{&f.config}, "config", "c", "the experiment's YAML `FILE`")
+	command.Flags().VarP(onePath{&f.config}, "config", "c", "the experiment's YAML `FILE`, or - for standard input")
 	_ = command.MarkFlagFilename("config", "yaml", "yml") // fails only for a flag that does not exist
 	f.addSets(command)
 }
@@ -62,4 +62,12 @@ func (f *runFlags) completeSet(_ *cobra.Command, _ []string, typed string) ([]st
 		}
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}
+
+// loadConfig is [config.Load], which "--config -" points to standard input.
+func (a *app) loadConfig(f runFlags) (*config.Config, error) {
+	if f.config == "-" {
+		return config.Read(a.stdin, f.sets, a.methods())
+	}
+	return config.Load(f.config, f.sets, a.methods())
 }

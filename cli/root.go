@@ -56,7 +56,7 @@ GOMAXPROCS sets the cores used.`,
 	root.Flags().StringVarP(&flags.out, "out", "o", "", "write to `DIR`, which must be new or empty (default: a new folder under runs/)")
 	_ = root.MarkFlagDirname("out") // fails only for a flag that does not exist
 	root.AddCommand(a.checkCommand(), a.resumeCommand(), a.reportCommand(), a.dataCommand(),
-		a.workerCommand(), a.certsCommand(), a.predictCommand(), a.benchCommand(), a.schemaCommand(), a.versionCommand())
+		a.workerCommand(), a.certsCommand(), a.predictCommand(), a.sampleCommand(), a.benchCommand(), a.schemaCommand(), a.versionCommand())
 	return root
 }
 

@@ -25,7 +25,7 @@ func (a *app) load(ctx context.Context, flags runFlags) (checked, error) {
 	if flags.config == "" && len(flags.sets) == 0 {
 		return checked{}, config.Invalid(errors.New("no experiment is described: give --config FILE, or --set key=value"))
 	}
-	c, problems := config.Load(flags.config, flags.sets, a.methods())
+	c, problems := a.loadConfig(flags)
 	if c == nil {
 		return checked{}, problems
 	}

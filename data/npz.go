@@ -24,13 +24,20 @@ import (
 // An array's name is a word for its contents and a word for its split, in
 // either order: Keras has x_train, and MedMNIST train_images.
 var (
-	sampleWords = []string{"x", "images", "data", "features"}
+	sampleWords = []string{"x", "images", "data", "features", tensorWord}
 	labelWords  = []string{"y", "labels", "target", "targets"}
 	siteWords   = []string{"site", "sites"}
 	splitWords  = map[string]int{"": training, "train": training, "test": test, "val": validation, "valid": validation, "validation": validation}
 )
 
 type npzPair struct{ samples, labels, sites *zip.File }
+
+// tensorWord names samples that a PyTorch model takes as they stand, so that nothing about them is guessed.
+const tensorWord = "tensors"
+
+func (pair npzPair) holdsTensors() bool {
+	return strings.Contains(strings.ToLower(path.Base(pair.samples.Name)), tensorWord)
+}
 
 func (src Source) readNPZ(ctx context.Context, path string) (*parts, error) {
 	p, err := src.readArchive(ctx, path)
@@ -74,7 +81,7 @@ func (src Source) readArchive(ctx context.Context, path string) (*parts, error) 
 			return nil, err
 		}
 		p.sets[role] = s
-		pixels = pixels && (s.values == nil || !s.shape.isRow() && s.holdsPixels())
+		pixels = pixels && (s.values == nil || !pair.holdsTensors() && !s.shape.isRow() && s.holdsPixels())
 	}
 	// Bytes that are all 0 or 1 are flags, at the right scale already.
 	flags := true
@@ -171,7 +178,7 @@ func slotFor(pairs *[len(roleNames)]npzPair, name string) **zip.File {
 }
 
 func (pair npzPair) read(ctx context.Context, t task.Task, archiveSize int64, p *parts) (*Set, error) {
-	targets, err := readEntry(ctx, pair.labels, archiveSize)
+	targets, err := readEntry(ctx, pair.labels, archiveSize, npy.Read)
 	var s Set
 	if err == nil {
 		err = s.setTargetArray(t, targets)
@@ -179,7 +186,11 @@ func (pair npzPair) read(ctx context.Context, t task.Task, archiveSize int64, p 
 	if err != nil {
 		return nil, fmt.Errorf("entry %s: %w", pair.labels.Name, err)
 	}
-	samples, err := readEntry(ctx, pair.samples, archiveSize)
+	readSamples := npy.Read
+	if pair.holdsTensors() {
+		readSamples = npy.ReadChannelsFirst
+	}
+	samples, err := readEntry(ctx, pair.samples, archiveSize, readSamples)
 	if err == nil && samples.Dims[0] != len(s.labels) {
 		err = fmt.Errorf("has %d samples, but %s has %d labels", samples.Dims[0], pair.labels.Name, len(s.labels))
 	}
@@ -193,7 +204,7 @@ func (pair npzPair) read(ctx context.Context, t task.Task, archiveSize int64, p 
 	if err != nil {
 		return nil, fmt.Errorf("entry %s: %w", pair.samples.Name, err)
 	}
-	if samples.WasChannelsFirst {
+	if samples.WasChannelsFirst && !pair.holdsTensors() {
 		p.note("%s is read as channels first, so its images are %v", pair.samples.Name, s.shape)
 	}
 	if pair.sites != nil {
@@ -217,7 +228,7 @@ func (s *Set) readSites(ctx context.Context, file *zip.File) error {
 	return err
 }
 
-func readEntry(ctx context.Context, file *zip.File, archiveSize int64) (npy.Array, error) {
+func readEntry(ctx context.Context, file *zip.File, archiveSize int64, read func(io.Reader, int64) (npy.Array, error)) (npy.Array, error) {
 	entry, err := file.Open()
 	if err != nil {
 		return npy.Array{}, input.Cause(err)
@@ -228,7 +239,7 @@ func readEntry(ctx context.Context, file *zip.File, archiveSize int64) (npy.Arra
 	if file.Method != zip.Store {
 		most = int64(min(file.UncompressedSize64, uint64(input.Inflated(most))))
 	}
-	return npy.Read(input.Until(ctx, entry), most)
+	return read(input.Until(ctx, entry), most)
 }
 
 func (s *Set) setTargetArray(t task.Task, array npy.Array) error {

@@ -61,7 +61,12 @@ var decoders = map[string]func(uint64) float32{
 func unsigned(bits uint64) float32 { return float32(bits) }
 
 // Read reads all of r, which can hold at most that many bytes.
-func Read(r io.Reader, most int64) (Array, error) {
+func Read(r io.Reader, most int64) (Array, error) { return read(r, most, false) }
+
+// ReadChannelsFirst is [Read] for an array that is N x C x H x W if it has four axes, whatever their lengths.
+func ReadChannelsFirst(r io.Reader, most int64) (Array, error) { return read(r, most, true) }
+
+func read(r io.Reader, most int64, channelsFirst bool) (Array, error) {
 	buffered := bufio.NewReaderSize(r, 1<<16)
 	h, err := readHeader(buffered)
 	if err != nil {
@@ -84,7 +89,7 @@ func Read(r io.Reader, most int64) (Array, error) {
 	if count*float64(width) > float64(most) {
 		return Array{}, fmt.Errorf("is truncated: its header claims the size %v, more than it can hold", h.dims)
 	}
-	a, walk := h.layout()
+	a, walk := h.layout(channelsFirst)
 	if h.dtype == "u1" {
 		a.Bytes = make([]byte, int(count))
 		err = scatter(a.Bytes, buffered, width, walk, func(b []byte) byte { return b[0] })
@@ -160,11 +165,11 @@ func (h header) bits(b []byte) uint64 {
 type axis struct{ size, stride int }
 
 // layout gives the result's dimensions, and the file's axes, fastest first.
-func (h header) layout() (Array, []axis) {
+func (h header) layout(channelsFirst bool) (Array, []axis) {
 	const mostChannels = 4
 	var a Array
 	from := []int{0, 1, 2, 3}[:len(h.dims)]
-	if len(h.dims) == 4 && h.dims[1] <= mostChannels && h.dims[3] > mostChannels {
+	if len(h.dims) == 4 && (channelsFirst || h.dims[1] <= mostChannels && h.dims[3] > mostChannels) {
 		from, a.WasChannelsFirst = []int{0, 2, 3, 1}, true
 	}
 	a.Dims = make([]int, len(from))

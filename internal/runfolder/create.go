@@ -108,7 +108,10 @@ func claimEmpty(dir string, fill func(dir string) error) (func() error, error) {
 	return release, nil
 }
 
-// checkEmpty allows only what a Create that was killed half way leaves.
+// sourcesDir is where the caller may put a run's model and data beforehand, so that they stay with it.
+const sourcesDir = "sources"
+
+// checkEmpty allows only sourcesDir, and what a Create that was killed half way leaves.
 func checkEmpty(dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -117,6 +120,9 @@ func checkEmpty(dir string) error {
 	started := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == lockFile })
 	for _, entry := range entries {
 		name := entry.Name()
+		if name == sourcesDir && entry.IsDir() {
+			continue
+		}
 		leftover := name == lockFile || name == SetupFile || strings.HasSuffix(name, partialSuffix)
 		if !started || !leftover {
 			return errNotEmpty(dir)
