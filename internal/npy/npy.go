@@ -61,12 +61,12 @@ var decoders = map[string]func(uint64) float32{
 func unsigned(bits uint64) float32 { return float32(bits) }
 
 // Read reads all of r, which can hold at most that many bytes.
-func Read(r io.Reader, most int64) (Array, error) { return read(r, most, false) }
+func Read(r io.Reader, most int64) (Array, error) { return readArray(r, most, false) }
 
 // ReadChannelsFirst is [Read] for an array that is N x C x H x W if it has four axes, whatever their lengths.
-func ReadChannelsFirst(r io.Reader, most int64) (Array, error) { return read(r, most, true) }
+func ReadChannelsFirst(r io.Reader, most int64) (Array, error) { return readArray(r, most, true) }
 
-func read(r io.Reader, most int64, channelsFirst bool) (Array, error) {
+func readArray(r io.Reader, most int64, channelsFirst bool) (Array, error) {
 	buffered := bufio.NewReaderSize(r, 1<<16)
 	h, err := readHeader(buffered)
 	if err != nil {
