@@ -141,7 +141,7 @@ def test_load_reads_a_saved_table_right_or_says_why_not():
     text = table.read_text()
     table.write_bytes(("\ufeff" + text + ",,\n").replace("\n", "\r\n").encode())
     pd.testing.assert_frame_equal(result.rounds, clean, check_dtype=False)
-    for changed in (text.replace(",", ";").replace(".", ","), "Results\n" + text, ""):
+    for changed in (text.replace(",", ";").replace(".", ","), "Results\n" + text, "", text + '"1,000"\n'):
         table.write_text(changed)
         with pytest.raises(ValueError, match=r"rounds\.csv: not as sim wrote it"):
             _ = result.rounds

@@ -113,9 +113,13 @@ def _read_json(path: Path) -> dict[str, Any]:
 def _read_csv(path: Path, column: str | None = None) -> pd.DataFrame:
     """Only an empty cell is a gap, and each number keeps its bits."""
     try:
-        table = pd.read_csv(path, keep_default_na=False, na_values=[""], float_precision="round_trip")
+        table = pd.read_csv(
+            path, keep_default_na=False, na_values=[""], float_precision="round_trip", skipinitialspace=True
+        )
     except ValueError as error:
         raise ValueError(f"{path}: not as sim wrote it: {error}") from None
     if len(table.columns) == 1 or (column and column not in table):
         raise ValueError(f"{path}: not as sim wrote it, with its header on the first line and commas between cells")
+    if path.name == "rounds.csv" and len(table) and (text := list(table.select_dtypes(exclude="number"))):
+        raise ValueError(f"{path}: not as sim wrote it: {text[0]} holds text, or numbers with separators or units")
     return table.dropna(how="all").reset_index(drop=True)
