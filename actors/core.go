@@ -81,8 +81,9 @@ type turn struct {
 	ends time.Duration
 	// parting is posted with the turn's report, in place of telling the monitor.
 	parting *wire.Parcel
-	// since is when the role's own arithmetic last went on, and zero while it does not.
-	since time.Time
+	// timed is set while the role's own arithmetic goes on, and since is the host's clock when it began.
+	timed bool
+	since time.Duration
 
 	work       int
 	overworked time.Time

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +37,7 @@ type Host struct {
 	monitor *actor.PID
 
 	pool     *pool
+	clock    sharedClock
 	messages atomic.Int64
 	cancel   context.CancelFunc
 	running  sync.WaitGroup
@@ -52,7 +54,7 @@ func StartHost(system *actor.ActorSystem, exp *Experiment, place stage.Placement
 	h := &Host{
 		exp: exp, place: place, index: index, root: system.Root, cancel: cancel,
 		locals: make([]*actor.PID, exp.Actors()), relays: place.Relays(),
-		monitor: actor.NewPID(place.Monitor, place.MonitorName()),
+		monitor: actor.NewPID(place.Monitor, place.MonitorName()), clock: sharedClock{cores: runtime.GOMAXPROCS(0)},
 	}
 	h.pool = &pool{jobs: newQueue[stage.Job](), newWorker: exp.NewWorker, deliver: func(owner int, result stage.Finished) {
 		h.root.Send(h.locals[owner], result)

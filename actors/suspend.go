@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"time"
 
 	"github.com/starling-fl/starling/internal/stage"
 )
@@ -37,22 +36,4 @@ func (c *core) computeEach(count int, work func(ctx context.Context, w stage.Wor
 func (c *core) compute(phase string, work func(ctx context.Context, w stage.Worker) error) {
 	seconds := c.computeEach(1, func(ctx context.Context, w stage.Worker, _ int) error { return work(ctx, w) })
 	c.report.Seconds[phase] += seconds
-}
-
-// A role's own arithmetic is part of what its algorithm costs, so the time
-// between its waits is booked as mixing.
-
-func (c *core) startStopwatch() { c.since = time.Now() }
-
-func (c *core) stopStopwatch() {
-	c.report.Seconds["mix"] += time.Since(c.since).Seconds()
-	c.since = time.Time{}
-}
-
-func (c *core) pauseStopwatch() (resume func()) {
-	if c.turn == nil || c.since.IsZero() {
-		return func() {}
-	}
-	c.stopStopwatch()
-	return c.startStopwatch
 }

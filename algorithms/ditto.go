@@ -14,7 +14,7 @@ func init() { register("ditto", ditto{}) }
 // left, so the deadline does not cover it.
 type ditto struct {
 	FedAvg
-	Lambda float64 `default:"0.1" range:"[0,)" doc:"How hard a server's own model is pulled towards the global one."`
+	Lambda float64 `default:"0.1" range:"[0,1e18]" doc:"How hard a server's own model is pulled towards the global one."`
 }
 
 func (o ditto) Algorithm() (actors.Algorithm, error) {

@@ -20,7 +20,7 @@ func init() { register("feddyn", fedDyn{}) }
 // paper's are uniform.
 type fedDyn struct {
 	FedAvg
-	Alpha float64 `default:"0.01" range:"[1e-18,)" doc:"The strength of the dynamic regulariser."`
+	Alpha float64 `default:"0.01" range:"[1e-18,1e18]" doc:"The strength of the dynamic regulariser."`
 }
 
 func (o fedDyn) Algorithm() (actors.Algorithm, error) {

@@ -13,7 +13,7 @@ func init() { register("fedprox", fedProx{}) }
 // deadline is left out, as under FedAvg, and sends no partial result.
 type fedProx struct {
 	FedAvg
-	Mu float64 `default:"0.01" range:"[0,)" doc:"How hard each step is pulled towards the global model."`
+	Mu float64 `default:"0.01" range:"[0,1e18]" doc:"How hard each step is pulled towards the global model."`
 }
 
 func (o fedProx) Algorithm() (actors.Algorithm, error) {

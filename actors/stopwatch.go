@@ -1,0 +1,54 @@
+package actors
+
+import (
+	"sync"
+	"time"
+)
+
+// A role's own arithmetic is part of what its algorithm costs, so the time
+// between its waits is booked as mixing.
+
+// A sharedClock tells how much of a core each running role has had. Hundreds may be
+// waiting for one in mid-step, and wall time would count that wait for each of them.
+type sharedClock struct {
+	cores int
+	mu    sync.Mutex
+	roles int
+	since time.Time
+	each  time.Duration
+}
+
+// read returns the time at a moment when roles start (+1) or stop (−1), and so many jobs run besides.
+func (s *sharedClock) read(now time.Time, change, jobs int) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.roles > 0 && now.After(s.since) {
+		s.each += time.Duration(float64(now.Sub(s.since)) * min(1, float64(s.cores)/float64(s.roles+jobs)))
+	}
+	if s.roles += change; now.After(s.since) {
+		s.since = now
+	}
+	return s.each
+}
+
+func (c *core) readClock(change int) time.Duration {
+	if c.host == nil { // a simulation measures no time
+		return 0
+	}
+	return c.host.clock.read(time.Now(), change, int(c.host.pool.running.Load()))
+}
+
+func (c *core) startStopwatch() { c.timed, c.since = true, c.readClock(1) }
+
+func (c *core) stopStopwatch() {
+	c.report.Seconds["mix"] += (c.readClock(-1) - c.since).Seconds()
+	c.timed = false
+}
+
+func (c *core) pauseStopwatch() (resume func()) {
+	if c.turn == nil || !c.timed {
+		return func() {}
+	}
+	c.stopStopwatch()
+	return c.startStopwatch
+}
