@@ -1,6 +1,7 @@
 package telemetry_test
 
 import (
+	"context"
 	"io"
 	"net"
 	"net/http"
@@ -111,6 +112,16 @@ func TestCtrlCEndsTheWaitForALastScrape(t *testing.T) {
 	p.finish(t, 0) // had it gone on waiting, sim would have cut it short with 130
 }
 
+// shows waits for a page in this state, with its curve and with these texts in its header.
+func shows(tab context.Context, t *testing.T, state string, texts ...string) {
+	t.Helper()
+	script := `document.querySelector("main[data-live=` + state + `]:has(#figure-test-accuracy svg) header")?.innerText ?? ""`
+	eventually(t, state+": "+strings.Join(texts, ", "), func() bool {
+		header, _ := chromedp.Run(tab, chromedp.Evaluate[string](script))
+		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(header, text) })
+	})
+}
+
 func TestThePageUpdatesInABrowser(t *testing.T) {
 	t.Parallel()
 	tab := browsertest.Start(t)
@@ -121,18 +132,10 @@ func TestThePageUpdatesInABrowser(t *testing.T) {
 		address := freeAddresses(t, 1)[0]
 		p := sim(t, workspace(t, c.sweep), 4, "-c tiny.yaml --one-at-a-time --set metrics.listen="+address)
 		awaitText(t, "http://"+address, "figure-test-accuracy")
-		shows := func(selector, text string) {
-			t.Helper()
-			must(t, chromedp.Do(tab, chromedp.WaitReady(chromedp.CSS(selector))))
-			header, err := chromedp.Run(tab, chromedp.Text(chromedp.CSS("header")))
-			if must(t, err); !strings.Contains(header, text) {
-				t.Errorf("%q is missing from:\n%s", text, header)
-			}
-		}
 		must(t, chromedp.Do(tab, chromedp.Navigate("http://"+address)))
-		shows("main[data-live] #figure-test-accuracy svg", c.during)
+		shows(tab, t, "running", c.during)
 		p.finish(t, 0)
-		shows("main[data-live=done] #figure-test-accuracy svg", c.after)
+		shows(tab, t, "done", c.after)
 	}
 }
 
@@ -142,32 +145,24 @@ func TestThePageTellsHowARunEndedAndFollowsItsResume(t *testing.T) {
 	}
 	t.Parallel()
 	tab, address, dir := browsertest.Start(t), freeAddresses(t, 1)[0], workspace(t, "")
-	shows := func(state string, texts ...string) {
-		t.Helper()
-		var header string
-		eventually(t, state+": "+strings.Join(texts, ", "), func() bool {
-			header, _ = chromedp.Run(tab, chromedp.Evaluate[string](`document.querySelector("main[data-live=`+state+`] header")?.innerText ?? ""`))
-			return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(header, text) })
-		})
-	}
 	p := sim(t, dir, 5, "-c tiny.yaml -o out --set metrics.listen="+address)
 	awaitText(t, "http://"+address, "figure-test-accuracy")
 	must(t, chromedp.Do(tab, chromedp.Navigate("http://"+address)))
-	shows("running", " left.", "Test accuracy in round 3")
+	shows(tab, t, "running", " left.", "Test accuracy in round 3")
 	p.kill(t)
-	shows("silent", "No answer", "sim report out", "sim resume out")
+	shows(tab, t, "silent", "No answer", "sim report out", "sim resume out")
 
 	p = sim(t, dir, 14, "resume out")
-	shows("running", "Test accuracy in round 12")
+	shows(tab, t, "running", "Test accuracy in round 12")
 	must(t, p.Process.Signal(os.Interrupt))
-	shows("stopped", "Interrupted", "sim resume out")
+	shows(tab, t, "stopped", "Interrupted", "sim resume out")
 	p.finish(t, 130)
 	if page := read(t, filepath.Join(dir, "out", "report.html")); !strings.Contains(page, "interrupted, ") || !strings.Contains(page, "figure-test-accuracy") {
 		t.Error("the interrupted run's report does not show it")
 	}
 
 	p = sim(t, dir, 25, "resume out")
-	shows("running", "Test accuracy in round 24")
+	shows(tab, t, "running", "Test accuracy in round 24")
 	p.finish(t, 0)
-	shows("done", "Done.", "Test accuracy in round 30")
+	shows(tab, t, "done", "Done.", "Test accuracy in round 30")
 }
