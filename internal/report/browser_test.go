@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -159,7 +160,9 @@ func followLiveRun(t *testing.T, b *browser) {
 	folder, err := runfolder.Create(t.TempDir(), "", []byte(run.Config), run.Setup, runfolder.Columns{})
 	must(t, err)
 	defer func() { must(t, folder.Close()) }()
+	var interrupted atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Starling-Interrupted", fmt.Sprint(interrupted.Load()))
 		s, err := stats.Load(folder.Dir())
 		if err == nil {
 			err = Page(w, s, &Live{Ended: s.Runs[0].Summary != nil})
@@ -177,6 +180,9 @@ func followLiveRun(t *testing.T, b *browser) {
 	waitFor("main[data-live]:not(:has(#figure-test-accuracy))")
 	must(t, folder.Append(run.Rounds[0]))
 	waitFor("main[data-live] #figure-test-accuracy svg")
+	interrupted.Store(true)
+	waitFor("main[data-live=stopped]")
+	interrupted.Store(false)
 	run.Summary.Rounds = 1
 	must(t, folder.WriteSummary(*run.Summary))
 	waitFor("main[data-live=done] #figure-confusion svg")

@@ -39,8 +39,8 @@ func Page(w io.Writer, s *stats.Study, live *Live) error {
 	return view.write(w)
 }
 
-// banner heads a live page. Its script shows Silence if the process vanishes while State is running.
-type banner struct{ State, Text, Silence string }
+// banner heads a live page. While State is running, its script may swap Text for one of the others.
+type banner struct{ State, Text, Silence, Interruption string }
 
 // The states of a banner, as page.css and live.js know them.
 const (
@@ -54,11 +54,15 @@ func (l *Live) banner(s *stats.Study) *banner {
 	remedy := fmt.Sprintf("“sim resume %s” goes on, and this page will follow.", dir)
 	unwritten := fmt.Sprintf("“sim report %s” writes the report so far.", dir)
 	written := fmt.Sprintf("The report, with its files, is in %s.", dir)
-	b := &banner{stateStopped, "", "No answer: the run was killed, or has ended unseen. This is its last news. " + unwritten + " " + remedy}
+	b := &banner{
+		State:        stateStopped,
+		Silence:      sentences("No answer: the run was killed, or has ended unseen. This is its last news.", unwritten, remedy),
+		Interruption: sentences("Interrupted.", remedy, when(s.Sweep, unwritten)),
+	}
 	done := !slices.ContainsFunc(s.Runs, func(r *stats.Run) bool { return r.Status != runfolder.StatusDone })
 	switch {
 	case l.Interrupted && !done:
-		b.Text = sentences("Interrupted.", remedy, when(s.Sweep, unwritten))
+		b.Text = b.Interruption
 	case !l.Ended:
 		b.State, b.Text = stateRunning, "Running"+when(l.Left > 0, ", with about "+roughly(l.Left)+" left")+"."
 	case done:

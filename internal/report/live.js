@@ -14,6 +14,15 @@ function swap(html) {
   fresh.querySelectorAll(".scroll").forEach((box, i) => box.scrollTo(...(scrolled[i] ?? [0, 0])));
 }
 
+// stop has a page that was drawn while the run went on say why it no longer does.
+function stop(state, why) {
+  const main = document.querySelector("main[data-live=running]");
+  const banner = document.getElementById("live");
+  if (!main) return;
+  main.dataset.live = state;
+  banner.textContent = banner.dataset[why];
+}
+
 // It goes on asking after the end, to follow a resume. The server limits how often it draws.
 async function refresh() {
   try {
@@ -23,13 +32,9 @@ async function refresh() {
       if (html !== shown) swap(html);
       shown = html;
     }
+    if (response.headers.get("Starling-Interrupted") === "true") stop("stopped", "interruption");
   } catch {
-    const main = document.querySelector("main[data-live=running]");
-    if (main) {
-      const banner = document.getElementById("live");
-      main.dataset.live = "silent";
-      banner.textContent = banner.dataset.silence;
-    }
+    stop("silent", "silence");
     shown = "";
   }
   setTimeout(refresh, 500);

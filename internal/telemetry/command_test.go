@@ -139,10 +139,7 @@ func TestThePageUpdatesInABrowser(t *testing.T) {
 	}
 }
 
-func TestThePageTellsHowARunEndedAndFollowsItsResume(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("needs signals")
-	}
+func TestThePageTellsOfAKillAndFollowsTheResume(t *testing.T) {
 	t.Parallel()
 	tab, address, dir := browsertest.Start(t), freeAddresses(t, 1)[0], workspace(t, "")
 	p := sim(t, dir, 5, "-c tiny.yaml -o out --set metrics.listen="+address)
@@ -152,17 +149,26 @@ func TestThePageTellsHowARunEndedAndFollowsItsResume(t *testing.T) {
 	p.kill(t)
 	shows(tab, t, "silent", "No answer", "sim report out", "sim resume out")
 
-	p = sim(t, dir, 14, "resume out")
-	shows(tab, t, "running", "Test accuracy in round 12")
-	must(t, p.Process.Signal(os.Interrupt))
-	shows(tab, t, "stopped", "Interrupted", "sim resume out")
-	p.finish(t, 130)
-	if page := read(t, filepath.Join(dir, "out", "report.html")); !strings.Contains(page, "interrupted, ") || !strings.Contains(page, "figure-test-accuracy") {
-		t.Error("the interrupted run's report does not show it")
-	}
-
 	p = sim(t, dir, 25, "resume out")
 	shows(tab, t, "running", "Test accuracy in round 24")
 	p.finish(t, 0)
 	shows(tab, t, "done", "Done.", "Test accuracy in round 30")
+}
+
+func TestAnInterruptedRunSaysSoAndWritesItsReport(t *testing.T) {
+	address, dir := freeAddresses(t, 1)[0], workspace(t, "")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	_, err := starling.Run(ctx, filepath.Join(dir, "tiny.yaml"), starling.Options{
+		Set: []string{"algorithm=simple", "metrics.listen=" + address}, Out: filepath.Join(dir, "out"),
+		OnRound: func(r starling.Round) {
+			if r.Round == 3 {
+				interrupt()
+				awaitText(t, "http://"+address, `data-live="stopped"`)
+			}
+		},
+	})
+	if page := read(t, filepath.Join(dir, "out", "report.html")); err == nil || !strings.Contains(page, "interrupted, ") || !strings.Contains(page, "figure-weights") {
+		t.Errorf("after %v, the report does not show the interrupted run", err)
+	}
 }

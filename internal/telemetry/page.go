@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -24,14 +25,15 @@ type page struct {
 	mu          sync.Mutex
 	changes     int // the server's count when it was drawn
 	restUntil   time.Time
-	interrupted bool // whether it says so
+	interrupted bool // whether that news has gone out
 	drawing     drawing
 	err         error
 }
 
 type drawing struct {
-	html []byte
-	tag  string // spares a browser a page that it already has
+	html   []byte
+	tag    string // spares a browser a page that it already has
+	isLast bool
 }
 
 func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
@@ -41,9 +43,12 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 
 	w.Header().Set("Cache-Control", "no-cache")
+	w.Header().Set("Starling-Interrupted", strconv.FormatBool(live.Interrupted))
+	var drawn drawing
+	var err error
 	if dir == "" {
 		tryAgain(w, "The run is starting.")
-	} else if drawn, err := s.page.draw(dir, changes, live); err != nil {
+	} else if drawn, err = s.page.draw(dir, changes, live); err != nil {
 		tryAgain(w, err.Error())
 	} else {
 		w.Header().Set("ETag", drawn.tag)
@@ -51,7 +56,7 @@ func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	reader.leave(r, live.Ended)
+	reader.leave(r, drawn.isLast || live.Ended && drawn.html == nil)
 }
 
 func tryAgain(w http.ResponseWriter, why string) {
@@ -59,12 +64,17 @@ func tryAgain(w http.ResponseWriter, why string) {
 	http.Error(w, why, http.StatusServiceUnavailable)
 }
 
-// draw returns the page, drawn anew only if it has changed and its rest is over. News of the end needs no rest.
+// draw returns the page, drawn anew only if it has changed and its rest is over. The last drawing needs no rest.
 func (p *page) draw(dir string, changes int, live report.Live) (drawing, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	began, isNews := time.Now(), live.Ended || live.Interrupted && !p.interrupted
-	if changes <= p.changes && p.err == nil || !isNews && began.Before(p.restUntil) {
+	// A drawing may outlast an interrupted process, so the news first goes out with the old one, as a header.
+	if live.Interrupted && !p.interrupted && p.changes > 0 {
+		p.interrupted = true
+		return p.drawing, p.err
+	}
+	began := time.Now()
+	if changes <= p.changes && p.err == nil || !live.Ended && began.Before(p.restUntil) {
 		return p.drawing, p.err
 	}
 	var html bytes.Buffer
@@ -72,8 +82,8 @@ func (p *page) draw(dir string, changes int, live report.Live) (drawing, error) 
 	if err == nil {
 		err = report.Page(&html, study, &live)
 	}
-	p.drawing, p.err, p.changes = drawing{html.Bytes(), fmt.Sprintf(`"%x"`, sha256.Sum256(html.Bytes()))}, err, changes
-	p.restUntil, p.interrupted = time.Now().Add(restPerDrawing*time.Since(began)), live.Interrupted
+	p.drawing, p.err, p.changes = drawing{html.Bytes(), fmt.Sprintf(`"%x"`, sha256.Sum256(html.Bytes())), live.Ended}, err, changes
+	p.restUntil = time.Now().Add(restPerDrawing * time.Since(began))
 	return p.drawing, p.err
 }
 

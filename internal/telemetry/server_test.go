@@ -189,6 +189,16 @@ func TestThePageIsDrawnOnlyWhenChangedAndRested(t *testing.T) {
 	}
 }
 
+func TestAnInterruptionIsToldBeforeAnythingIsDrawn(t *testing.T) {
+	s := unbound()
+	s.dir, s.changes, s.closing, s.interrupted = "missing", 2, true, true
+	s.page.changes, s.page.drawing.html = 1, []byte("old")
+	answer := httptest.NewRecorder()
+	if s.servePage(answer, request("browser")); answer.Body.String() != "old" || answer.Header().Get("Starling-Interrupted") != "true" || !s.isAwaited() {
+		t.Errorf("got %v and %s", answer.Header(), answer.Body)
+	}
+}
+
 func BenchmarkScrape(b *testing.B) {
 	for _, rounds := range []int{20, 2000} {
 		b.Run(fmt.Sprint(rounds, " rounds"), func(b *testing.B) {
