@@ -137,7 +137,7 @@ func (n narrator) inUse(section string, skip ...string) (used []setting) {
 		}
 		fallback, fixed := config.Default(key)
 		switch {
-		case len(values) == 0, short == "name", filepath.IsAbs(values[0]):
+		case len(values) == 0, slices.Equal(values, []string{"[]"}), short == "name", filepath.IsAbs(values[0]):
 		case slices.ContainsFunc(slices.Concat(skip, n.tuned), func(other string) bool { return strings.HasPrefix(key+".", other+".") }):
 		case fixed && isZero(fallback) && off(key), idle[key] != "" && off(idle[key]):
 		default:
@@ -194,7 +194,7 @@ func (n narrator) methods() []string {
 	return []string{
 		verb + and(n.parts("algorithm.name", slices.Concat(shared, defenceKeys)...)) + ".",
 		when(len(common) > 0, "All have "+and(common)+"."),
-		n.some("topology.name", "the servers' graph is "+or(n.parts("topology.name"))+"."),
+		n.some("topology.name", "the topology is "+or(n.parts("topology.name"))+"."),
 	}
 }
 

@@ -92,16 +92,19 @@ func (s *Study) byGroup(t Table, groups []*Group, fields ...[]field[*Group]) Tab
 
 // Tables returns the tables that have something to show, the main one first.
 func (s *Study) Tables() []Table {
-	var classNote string
+	var scoresNote string
 	if s.hasClasses() {
-		classNote = "Precision, recall and F1 are macro averages. "
+		scoresNote = "Precision, recall and F1 are macro averages. "
+	}
+	if slices.ContainsFunc(s.Runs, (*Run).ScoresOwnModels) {
+		scoresNote += "Where servers keep their own models, the scores cover those, and the saved model is their mean."
 	}
 	chosen, tried := s.tuningTables()
 	tables := []Table{
 		s.results(s.Final(ScoreMetric(validation, s.Score)), s.Final(TestLoss)),
 		s.target(), s.ownMeasures(), s.faults(), s.grid(), s.differences(), chosen, tried,
 		s.Means("scores", "Scores "+s.When(),
-			classNote+"Under gossip, scores cover the servers' own models, and the saved model is the mean of those."+s.positiveNote(),
+			strings.TrimSpace(scoresNote)+s.positiveNote(),
 			s.Scores()...),
 		s.Means("costs", "Costs "+s.When(),
 			"Compute is summed over cores, and leaves out testing. Build time is the wall time of training, and "+strings.ToLower(s.Times()[1].Title)+" that of one model over the test set. Real times compare fairly only between runs that had the machine to themselves.",
