@@ -150,9 +150,9 @@ func (x texTable) cell(row, column int) string {
 func (x texTable) sharedHeads(columns []int) string {
 	var heads []string
 	var rules string
-	for start, end := 0, 0; start < len(columns); start = end {
-		over := x.Columns[columns[start]].Over
-		for end = start + 1; over != "" && end < len(columns) && x.Columns[columns[end]].Over == over; {
+	for start := 0; start < len(columns); {
+		over, end := x.Columns[columns[start]].Over, start+1
+		for over != "" && end < len(columns) && x.Columns[columns[end]].Over == over {
 			end++
 		}
 		if heads = append(heads, ""); over != "" {
@@ -160,6 +160,7 @@ func (x texTable) sharedHeads(columns []int) string {
 			heads[len(heads)-1] = fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, end-start, stack(lines, "b", "c"))
 			rules += fmt.Sprintf(`\cmidrule(lr){%d-%d}`, start+1, end)
 		}
+		start = end
 	}
 	return when(rules != "", strings.Join(heads, " & ")+" \\\\\n"+rules+"\n")
 }

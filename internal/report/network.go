@@ -107,8 +107,9 @@ func (a absences) table(r *stats.Run) stats.Table {
 func stretches(rounds []int) string {
 	const most = 30
 	var words []string
-	for from, to := 0, 0; from < len(rounds); from = to + 1 {
-		for to = from; to+1 < len(rounds) && rounds[to+1] == rounds[to]+1; {
+	for to := 0; to < len(rounds); to++ {
+		from := to
+		for to+1 < len(rounds) && rounds[to+1] == rounds[to]+1 {
 			to++
 		}
 		if len(words) == most {

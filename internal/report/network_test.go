@@ -80,6 +80,13 @@ func TestAdversariesAreNamedUnderAGlobalModel(t *testing.T) {
 	says(t, load(t, run.Write(t, t.TempDir())), "2 of 8 servers: 3, 5", "Test scores are of the global model, and all others of the honest servers only.")
 }
 
+func TestASampleOfServersIsCounted(t *testing.T) {
+	run := small.run()
+	run.Config = strings.Replace(run.Config, "eval: {", "eval: {servers: 3, ", 1)
+	run.Measure(runfolder.ServersScored, slices.Repeat([]float64{3}, small.rounds)...)
+	says(t, load(t, run.Write(t, t.TempDir())), "Scores cover only a sample of the honest servers: 3 of 8. Verdicts")
+}
+
 func TestARegressionRanksItsServersByErrorAndHasItsGraph(t *testing.T) {
 	run := runtest.DoneAt(task.Regression, 1, "", 2)
 	run.Setup.Servers, run.Setup.Edges, run.ServerMeasures = 17, [][2]int{{0, 16}}, []string{"local_rmse"}

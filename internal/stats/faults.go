@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/starling-fl/starling/internal/runfolder"
@@ -74,6 +75,8 @@ func (s *Study) coverage(rounds func(*Run) []round) string {
 			continue
 		}
 		own, honestOnly = own+1, honestOnly || len(r.Setup.Adversaries) > 0
+		tested, _ := strconv.Atoi(r.Setting("eval.servers")) // 0 is all
+		sampled = sampled || tested > 0 && tested < r.Setup.Servers
 		thinned := r.isSet("network.churn.leave") || r.isSet("network.absences")
 		absences = absences || thinned && r.isSet("model.init") // only those with no global model have that key
 		for _, row := range rounds(r) {
@@ -82,7 +85,6 @@ func (s *Study) coverage(rounds func(*Run) []round) string {
 				count, counted = figure(r.Setup.Servers), counted && !thinned && len(r.Setup.Adversaries) == 0 && !r.isSet("eval.servers")
 			}
 			scored, servers = append(scored, int(count)), append(servers, r.Setup.Servers)
-			sampled = sampled || r.isSet("eval.servers") && row.Round < r.Length
 		}
 	}
 	var sentences []string

@@ -28,7 +28,7 @@ func TestKeepDropOrderAndNames(t *testing.T) {
 		"{drop: [simpel]}":               `report.drop: "simpel" is no case or swept value; did you mean "simple"?`,
 		"{keep: [ring], drop: [ring]}":   "leave no run",
 		"{names: {ring: a, line: a}}":    `both be called "a"`,
-		"{columns: [test_acuracy]}":      `did you mean "test_accuracy"?`,
+		"{columns: [test_accurcy]}":      `did you mean "test_accuracy"?`,
 		"{columns: [auroc]}":             "no run has a value of auroc",
 		"{score: rmse}":                  "choose from accuracy",
 		"{at: best}":                     "needs data.validation",
