@@ -80,6 +80,12 @@ func TestAdversariesAreNamedUnderAGlobalModel(t *testing.T) {
 	says(t, load(t, run.Write(t, t.TempDir())), "2 of 8 servers: 3, 5", "Test scores are of the global model, and all others of the honest servers only.")
 }
 
+func TestAPageKeepsWhatBefellTheRun(t *testing.T) {
+	dir := runtest.Done(1, "", 0.5).Write(t, t.TempDir())
+	must(t, os.WriteFile(filepath.Join(dir, runfolder.EventsFile), []byte(strings.Repeat("worker w1 is lost\r\n", 12)), 0o666))
+	says(t, load(t, dir), "<li>worker w1 is lost</li>", "the first 10 of 12 events")
+}
+
 func TestASampleOfServersIsCounted(t *testing.T) {
 	run := small.run()
 	run.Config = strings.Replace(run.Config, "eval: {", "eval: {servers: 3, ", 1)

@@ -113,6 +113,7 @@ func (c *content) render(out *folder) (*page, error) {
 	p.Setup = setup(c.Study).pandoc(strings.Clone)
 	if r := c.Runs[0]; len(c.Runs) == 1 {
 		p.Config, p.Notes = fmt.Sprintf("%.200000s", r.Config), r.Setup.Notes
+		p.Warnings = append(p.Warnings, events(r.Dir)...)
 		return p, nil
 	}
 	runs := c.RunTable()
@@ -121,6 +122,19 @@ func (c *content) render(out *folder) (*page, error) {
 		return p, saveTable(out, runs.Trimmed())
 	}
 	return p, nil
+}
+
+// events gives the first lines of a run's events.log, such as a lost worker.
+func events(dir string) []string {
+	log, _ := os.ReadFile(filepath.Join(dir, runfolder.EventsFile)) // most runs have none
+	lines, cut := first(slices.Collect(strings.Lines(string(log))), 10, "events")
+	for i, line := range lines {
+		lines[i] = stats.Printable(fmt.Sprintf("%.500s", strings.TrimSpace(line)))
+	}
+	if cut != "" {
+		lines = append(lines, cut)
+	}
+	return lines
 }
 
 // shrink takes the largest figures off the page until it is small enough,
