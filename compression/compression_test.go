@@ -73,9 +73,10 @@ func TestRandomKKeepsEachValueEquallyOften(t *testing.T) {
 	for seed := range trials {
 		zeros := 0
 		for i, x := range roundTrip(t, RandomK{0.3}, v, seed) {
-			if x == v[i] {
+			switch x {
+			case v[i]:
 				counts[i]++
-			} else if x == 0 {
+			case 0:
 				zeros++
 			}
 		}
@@ -144,7 +145,7 @@ func TestZeroStaysZeroAndDivergenceShows(t *testing.T) {
 		for i := range 60 {
 			v := sample(60)
 			v[i] = float32([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}[i%3])
-			if !slices.ContainsFunc(roundTrip(t, c, v, i), func(x float32) bool { return math.IsNaN(float64(x - x)) }) { //nolint:staticcheck // NaN unless x is finite
+			if !slices.ContainsFunc(roundTrip(t, c, v, i), func(x float32) bool { return math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) }) {
 				t.Errorf("%#v lost the %v at %d", c, v[i], i)
 			}
 		}

@@ -147,6 +147,7 @@ func TestSurvivesKills(t *testing.T) {
 	released := []string{"dynaweight", "metropolis", "{name: fedavg, fraction: 0.5}", "{name: hfl, group_rounds: 2}", "afl", "cfl", "centralized"}
 	for i, algorithm := range append(released, laterAlgorithms()...) {
 		t.Run(algorithm, func(t *testing.T) {
+			t.Parallel()
 			rng := rand.New(rand.NewPCG(1, uint64(i)))
 			// The run has rounds to spare, so that no kill comes too late on a busy machine.
 			dir := workspace(t, algorithm, 100000)

@@ -164,7 +164,7 @@ func TestGarbageNeverTakesAWorkerDown(t *testing.T) {
 	if _, err := client.ListProcesses(t.Context(), &remote.ListProcessesRequest{}); err == nil {
 		t.Error("a unary call was served")
 	}
-	if err := exchange(t, client, "0", "run", nil); !strings.Contains(err.Error(), `speaks protocol version 1, and its caller "0"`) {
+	if err := exchange(t, client, "0", "run", nil); !strings.Contains(err.Error(), `speaks protocol version 2, and its caller "0"`) {
 		t.Errorf("another protocol: %v", err)
 	}
 	type envelope = remote.MessageEnvelope

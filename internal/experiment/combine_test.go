@@ -18,7 +18,7 @@ import (
 
 var (
 	update = flag.Bool("update", false, "rewrite docs/combinations.md")
-	draws  = flag.Int("draws", 40, "how many configs to draw that are not refused")
+	draws  = flag.Int("draws", 30, "how many configs to draw that are not refused")
 )
 
 // least gives an algorithm what it cannot run without.

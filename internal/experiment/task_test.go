@@ -43,6 +43,7 @@ func TestTasksGiveOneResultUnderEveryAlgorithmAndThroughResume(t *testing.T) {
 				continue
 			}
 			t.Run(fmt.Sprint(of, " ", entry.Name), func(t *testing.T) {
+				t.Parallel()
 				sets := []string{data, "servers=5", "train.learning_rate=0.01", "network.compute.samples_per_second=3", "checkpoint.every=1", "eval={target: 1000, local: 0.3}"}
 				plan := mustPrepare(t, "", append(least(entry.Name), sets...)...)
 				whole := mustRun(t, plan, experiment.RunOptions{Workers: 1})
