@@ -177,3 +177,14 @@ func TestTheManualListsEveryOperator(t *testing.T) {
 		}
 	}
 }
+
+func TestSamplesMayNotMixInEitherDirection(t *testing.T) {
+	flip := func(to, from string) []byte { return step(to + " = Slice " + from + " back end axis back") }
+	for _, file := range [][]byte{
+		fileOf(step("y = CumSum x axis"), longs("axis", 0)),
+		fileOf(flip("a", "x"), step("b = CumSum a axis"), flip("y", "b"), longs("axis", 0), longs("back", -1), longs("end", -100)),
+	} {
+		_, err := predict(file)
+		wantError(t, err, "batch_first=True")
+	}
+}

@@ -114,12 +114,15 @@ func (m *Model) CheckSamplesApart(sample []int) error {
 		return x
 	}
 	x := draw(make([]float32, 2*size))
-	before := p.run(x)
-	draw(x[size:])
-	for i, v := range p.run(x)[:len(before)/2] {
-		if math.Abs(float64(v-before[i])) > 0 { // NaN shows nothing
-			return errors.New("a sample's output depends on the others in its batch; the batch must be the first axis, " +
-				"so check that LSTM, GRU and transformer layers have batch_first=True, or are given a transposed input")
+	for changed := range 2 { // a recurrent layer that runs along the batch carries a change only one way
+		before := p.run(x)
+		draw(x[changed*size:][:size])
+		after, half := p.run(x), len(before)/2
+		for i := range half {
+			if at := (1-changed)*half + i; math.Abs(float64(after[at]-before[at])) > 0 { // NaN shows nothing
+				return errors.New("a sample's output depends on the others in its batch; the batch must be the first axis, " +
+					"so check that LSTM, GRU and transformer layers have batch_first=True, or are given a transposed input")
+			}
 		}
 	}
 	return nil
