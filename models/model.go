@@ -44,8 +44,9 @@ type Model struct {
 	size, trainable int
 
 	// Of a model from a file.
-	first []float32
-	fixed []fixedTensor
+	first   []float32
+	fixed   []fixedTensor
+	aliases map[string]string // a tied weight's further names, and its own
 }
 
 // probeBatch is the batch size at which New tries a network.

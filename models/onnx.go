@@ -83,7 +83,7 @@ func (o *ONNX) Model(spec data.Spec) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.first = make([]float32, m.size)
+	m.first, m.aliases = make([]float32, m.size), o.file.Aliases
 	for _, t := range o.file.Tensors {
 		switch t.Role {
 		case onnx.Fixed:

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/nlpodyssey/safetensors"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/starling-fl/starling/data"
 	"github.com/starling-fl/starling/internal/cpu/kernel"
@@ -144,5 +145,37 @@ func matchZoo(t *testing.T, pattern string, engine func(testing.TB, *Model) *Eng
 			c.checkChanges(t, c.step(t, m, e, params), renamed)
 			c.checkOutputs(t, e, params, "trained outputs")
 		})
+	}
+}
+
+// withMetadata reads a file of the zoo with one more entry.
+func withMetadata(t *testing.T, path, key, value string) (*ONNX, error) {
+	field := func(b []byte, id protowire.Number, text string) []byte {
+		return protowire.AppendString(protowire.AppendTag(b, id, protowire.BytesType), text)
+	}
+	return ParseONNX(field(need(os.ReadFile(path))(t), 14, string(field(field(nil, 1, key), 2, value))))
+}
+
+func TestATiedWeightIsSavedAndReadUnderEachName(t *testing.T) {
+	const path = "testdata/onnx/gpt.train-any.onnx"
+	c := readZooCase(t, path)
+	m := need(c.model(need(withMetadata(t, path, "starling.tied", `{"out.weight": "embed.weight"}`))(t)))(t)
+	params := m.Init(nil)
+	saved := c.step(t, m, cpuEngine(t, m), params)
+	if got := floatsOf(t, saved, "out.weight"); got == nil || !slices.Equal(got, floatsOf(t, saved, "embed.weight")) {
+		t.Errorf("the second name has %v", got)
+	}
+	var file bytes.Buffer
+	must(t, m.Save(&file, params))
+	if !slices.Equal(need(m.decode(file.Bytes()))(t), params) {
+		t.Error("the weights change on being read")
+	}
+	view, _ := saved.Tensor("out.weight")
+	file.Bytes()[bytes.Index(file.Bytes(), view.Data())]++
+	_, err := m.decode(file.Bytes())
+	wantError(t, err, "the model ties them")
+	for _, bad := range []string{`["out.weight"]`, `{"out.weight": "absent"}`, `{"qkv.weight": "embed.weight"}`} {
+		_, err := withMetadata(t, path, "starling.tied", bad)
+		wantError(t, err, "starling.tied")
 	}
 }

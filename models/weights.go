@@ -1,10 +1,12 @@
 package models
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -73,6 +75,9 @@ func (m *Model) Save(w io.Writer, params []float32) error {
 	for _, f := range m.fixed {
 		views[f.name] = savedTensor{f.tensor().fileShape(), f.tensor().appendValues(nil, f.values)}
 	}
+	for alias, name := range m.aliases {
+		views[alias] = views[name]
+	}
 	return safetensors.SerializeToWriter(views, map[string]string{"format": "pt"}, w)
 }
 
@@ -100,6 +105,7 @@ func (m *Model) Load(path string) ([]float32, error) {
 	for _, f := range m.fixed {
 		limit += 8 * int64(len(f.values))
 	}
+	limit *= int64(1 + min(len(m.aliases), 15)) // a tied weight is there under each of its names
 	content, err := io.ReadAll(io.LimitReader(file, limit+1))
 	if err != nil {
 		return nil, err
@@ -121,6 +127,12 @@ func (m *Model) decode(content []byte) ([]float32, error) {
 	}
 	if err := m.checkNames(file); err != nil {
 		return nil, err
+	}
+	for _, alias := range slices.Sorted(maps.Keys(m.aliases)) {
+		twin, found := file.Tensor(alias)
+		if own, _ := file.Tensor(m.aliases[alias]); found && !bytes.Equal(twin.Data(), own.Data()) {
+			return nil, fmt.Errorf("tensors %q and %q differ, and the model ties them", alias, m.aliases[alias])
+		}
 	}
 	for _, f := range m.fixed {
 		if err := f.check(file); err != nil {
@@ -149,7 +161,7 @@ func (m *Model) checkNames(file safetensors.SafeTensors) error {
 		if layer, ok := strings.CutSuffix(name, ".num_batches_tracked"); ok && !known {
 			_, known = m.byName[layer+".running_mean"]
 		}
-		if !known && !slices.ContainsFunc(m.fixed, func(f fixedTensor) bool { return f.name == name }) {
+		if _, tied := m.aliases[name]; !known && !tied && !slices.ContainsFunc(m.fixed, func(f fixedTensor) bool { return f.name == name }) {
 			extra = append(extra, name)
 		}
 	}

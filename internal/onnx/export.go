@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -207,5 +208,24 @@ func (e *export) noteLikelyBuffers() {
 	}
 	if len(names) > 0 && e.declared == nil {
 		e.note("the file does not tell buffers from parameters, so %s will be trained; put any buffer in model.frozen", some("", names, ""))
+	}
+}
+
+// tiedKey names the entry of a file's metadata that gives [Model.Aliases], in JSON.
+const tiedKey = "starling.tied"
+
+func (e *export) readAliases(listed string) {
+	if err := json.Unmarshal([]byte(listed), &e.Aliases); err != nil && listed != "" {
+		fail("its metadata %s must be a JSON object of names: %w", tiedKey, err)
+	}
+	values := 0
+	for _, alias := range slices.Sorted(maps.Keys(e.Aliases)) {
+		t := e.tensors[e.Aliases[alias]]
+		if t == nil || t.Role == Literal || e.tensors[alias] != nil || alias == "__metadata__" {
+			fail("its metadata %s ties %.100q to %.100q, and must tie a new name to one of its weights", tiedKey, alias, e.Aliases[alias])
+		}
+		if values += len(t.Values); values > maxValues {
+			fail("its tied names take it past the limit of %d values", maxValues)
+		}
 	}
 }

@@ -104,6 +104,8 @@ type Model struct {
 	Tensors []*Tensor
 	// Notes tell the user what was decided, a line each.
 	Notes []string
+	// Aliases gives, for each further name that a tied weight has in PyTorch, its name in Tensors.
+	Aliases map[string]string
 
 	nodes  []*node // those that the output needs, each after its inputs
 	input  port

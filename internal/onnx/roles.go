@@ -31,6 +31,7 @@ func (m *Model) adopt(g *graphProto, frozen []string) {
 	}
 	m.assignRoles(e)
 	m.freeze(g.metadata[frozenKey], frozen)
+	e.readAliases(g.metadata[tiedKey])
 	for _, n := range m.nodes {
 		m.learnFromUse(n, e)
 	}

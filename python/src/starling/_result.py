@@ -6,16 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import onnx
 import pandas as pd
 import torch
 from safetensors.torch import load_file
 
 from ._sim import StrPath
-from ._trace import TIED_KEY
-
-SOURCES = "sources"
-MODEL_SOURCE = Path(SOURCES, "model.onnx")
 
 
 @dataclass(frozen=True)
@@ -66,13 +61,7 @@ class Result:
 
     def state_dict(self) -> dict[str, torch.Tensor]:
         """A run's trained model, for `load_state_dict`. Under gossip, it is the mean of the servers' models."""
-        state = load_file(self._run_file("model.safetensors"))
-        # A sweep keeps one source for all its runs.
-        source = (self.folder.parent if Result(self.folder.parent).is_sweep else self.folder) / MODEL_SOURCE
-        if source.exists():
-            metadata = {entry.key: entry.value for entry in onnx.load(source).metadata_props}
-            state |= {alias: state[name] for alias, name in json.loads(metadata.get(TIED_KEY, "{}")).items()}
-        return state
+        return load_file(self._run_file("model.safetensors"))
 
     def _run_file(self, name: str) -> Path:
         if self.is_sweep:

@@ -15,8 +15,11 @@ from safetensors.numpy import load_file
 
 from ._data import Array, Data, arrays
 from ._export import export_on
-from ._result import MODEL_SOURCE, SOURCES, Result
+from ._result import Result
 from ._sim import EVERYTHING, NOTES, InputError, StrPath, call
+
+SOURCES = "sources"
+MODEL_SOURCE = Path(SOURCES, "model.onnx")
 
 
 def run(

@@ -16,7 +16,7 @@ from torch.overrides import TorchFunctionMode
 from ._data import to_numpy
 from ._sim import InputError
 
-TIED_KEY = "starling.tied"
+_TIED_KEY = "starling.tied"
 _FROZEN_KEY = "starling.frozen"
 _INPUT = "starling.input"
 
@@ -43,7 +43,7 @@ def trace(model: torch.nn.Module, x: torch.Tensor) -> onnx.ModelProto:
             slot = exported[name] if name in exported else graph.graph.initializer.add()
             slot.CopyFrom(onnx.numpy_helper.from_array(first[name], name))
     frozen = [name for name, tensor in state.items() if not tensor.requires_grad]
-    onnx.helper.set_model_props(graph, {_FROZEN_KEY: json.dumps(frozen), TIED_KEY: json.dumps(tied)})
+    onnx.helper.set_model_props(graph, {_FROZEN_KEY: json.dumps(frozen), _TIED_KEY: json.dumps(tied)})
     return graph
 
 
