@@ -64,6 +64,19 @@ func (o *ONNX) fixed() []*onnx.Tensor {
 	return slices.DeleteFunc(slices.Clone(o.file.Tensors), func(t *onnx.Tensor) bool { return t.Role != onnx.Fixed })
 }
 
+// Classes counts those that the file tells apart in samples of that shape, for [data.Dataset.ForOutputs].
+// It is 0 if they do not fit, and [ONNX.Model] then says why.
+func (o *ONNX) Classes(shape data.Shape) int {
+	sample, _, ok := fitSample(o.file.InputDims(), shape)
+	if !ok {
+		return 0
+	}
+	if outputs := o.file.Outputs(sample); outputs != 1 {
+		return outputs
+	}
+	return 2 // one logit
+}
+
 // Model is [NewFor] for the file's graph. The model's Init gives the file's weights.
 func (o *ONNX) Model(spec data.Spec) (*Model, error) {
 	if o.TakesIDs() && spec.Vocabulary == 0 {
@@ -145,6 +158,9 @@ func (o *ONNX) fitOutput(y *graph.Node, spec data.Spec) *graph.Node {
 			fail("its one output is a probability: leave out the last sigmoid, as for BCEWithLogitsLoss")
 		}
 		return layer.Pad(graph.Reshape(y, batch, 1), 0, backends.PadAxis{}, backends.PadAxis{Start: 1}) // cross-entropy on 0 and z is the binary one on z
+	case len(dims) <= 1 && spec.Task == "" && product(dims) != spec.Outputs:
+		fail("its outputs number %d, and the data's classes %d: give its last layer an output for each class, "+
+			"or let each label be the number of its output, from 0; for numbers to predict, set data.task: regression", product(dims), spec.Outputs)
 	case len(dims) == 0:
 		dims = []int{1}
 	case len(dims) == 2 && dims[0] != spec.Positions && dims[1] == spec.Positions:

@@ -39,6 +39,13 @@ func (p *Plan) readONNX() (err error) {
 	return nil
 }
 
+// fitLabelsToONNX comes before the data is dealt, since it may renumber the classes.
+func (p *Plan) fitLabelsToONNX() {
+	if p.ONNX != nil && p.Data != nil && p.Config.Task().HasClasses() {
+		p.Data = p.Data.ForOutputs(p.ONNX.Classes(p.Data.Train.Shape()))
+	}
+}
+
 // modelMaker gives what fits the network that c names, or else the file, to the data.
 func (r *Registry) modelMaker(c *config.Config, file *models.ONNX) (func(data.Spec) (*models.Model, error), error) {
 	if !r.readsONNX(c) {

@@ -1,6 +1,7 @@
 package experiment_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -62,6 +63,41 @@ func TestSequenceModelsRemember(t *testing.T) {
 		}
 		if got := mustRun(t, plan, experiment.RunOptions{}).Summary.Score(runfolder.Test, task.Perplexity); !(got < 1.2) {
 			t.Errorf("%s has a perplexity of %v, where guessing gives 2", name, got)
+		}
+	}
+}
+
+// The file has five outputs.
+func TestLabelsAreNumbersOfAFilesOutputs(t *testing.T) {
+	file, err := filepath.Abs("../../models/testdata/onnx/table.train-any.onnx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for labels, want := range map[string]string{
+		"4, 0, 2, 2, 0": "[4 0 2 2 0] of [0 1 2 3 4] note: the model has 5 outputs, and the data 3 classes",
+		"4, 0, 2, 1, 3": "[4 0 2 1 3] of [0 1 2 3 4] end",
+		"5, 1, 3, 2, 4": "[4 0 2 1 3] of [1 2 3 4 5] note: the labels do not count from 0",
+		"5, 1, 3, 3, 1": "its outputs number 5, and the data's classes 3",
+	} {
+		rows := strings.Repeat(", [1, 2, 3, 4, 5, 6, 7]", 4)
+		data := leafOf(t, task.Classification, `"a": {"x": [[0, 1, 0, 1, 0, 1, 0.5]`+rows+`], "y": [`+labels+`]}`)
+		plan, err := prepare("", nil, data, "servers=1", "rounds=1", "algorithm=fedavg", "model={name: onnx, path: '"+file+"'}")
+		got := fmt.Sprint(err)
+		if err == nil {
+			var tested []int
+			for sample := range plan.Data.Test.Len() {
+				tested = append(tested, plan.Data.Test.Label(sample))
+			}
+			got = fmt.Sprint(tested, " of ", plan.Data.Train.Classes())
+			for _, note := range plan.Notes {
+				if strings.Contains(note, "outputs") || strings.Contains(note, "ceiling") {
+					got += " note: " + note
+				}
+			}
+			mustRun(t, plan, experiment.RunOptions{})
+		}
+		if got += " end"; !strings.Contains(got, want) || strings.Contains(got, "ceiling") {
+			t.Errorf("the labels %s give %s, want %s", labels, got, want)
 		}
 	}
 }

@@ -75,6 +75,7 @@ func Prepare(ctx context.Context, c *config.Config, env Env) (*Plan, error) {
 	if p.Data, dataProblem = loadData(ctx, p.Config, env, p.takesIDs()); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	p.fitLabelsToONNX()
 	// A graph's file, and then the shards, may decide the count of servers.
 	problems := []error{dataProblem, fileProblem, p.readGraph(), p.deal(), p.drawGraph(), p.buildModel()}
 	if p.Data == nil { // these are read against the data, so only their absence can be told
@@ -242,21 +243,20 @@ func (p *Plan) notes() []string {
 	return notes
 }
 
+// unheldClasses counts those that the data has, and no shard. A model's further outputs are none.
 func (p *Plan) unheldClasses() int {
-	held := make([]bool, len(p.Data.Train.Classes()))
-	unheld := len(held)
-	if unheld == 0 {
-		return 0
+	unheld := map[int]bool{}
+	for _, set := range []*data.Set{p.Data.Train, p.Data.Test} {
+		for sample := range set.Len() {
+			unheld[set.Label(sample)] = true
+		}
 	}
 	for _, shard := range p.Shards {
 		for _, sample := range shard {
-			if class := p.Data.Train.Label(int(sample)); !held[class] {
-				held[class] = true
-				unheld--
-			}
+			delete(unheld, p.Data.Train.Label(int(sample)))
 		}
 	}
-	return unheld
+	return len(unheld)
 }
 
 // servers counts the Server actors: centralized training has one.

@@ -39,14 +39,28 @@ type prediction struct {
 	vocabulary int
 }
 
-func (m *Model) compile(batch int, sample []int) (p prediction, err error) {
-	backend := cpu.New()
+func (m *Model) evaluation(backend *cpu.Backend, batch int, sample []int) (*evaluator, *graph.Node, error) {
 	host := &evaluator{graph.NewGraph(backend, "predict"), math.MaxInt}
 	dims := slices.Concat([]int{batch}, sample)
 	if err := catch(func() { checkDims(dims) }); err != nil {
-		return p, err
+		return nil, nil, err
 	}
 	y, err := m.Build(host, graph.Parameter(host.graph, "x", shapes.Make(dtypes.Float32, dims...)), sample, false)
+	return host, y, err
+}
+
+// Outputs counts the values that the model gives for a sample of that shape, or is 0 if it takes none.
+func (m *Model) Outputs(sample []int) int {
+	_, y, err := m.evaluation(cpu.New(), 2, sample)
+	if err != nil {
+		return 0
+	}
+	return y.Shape().Size() / 2
+}
+
+func (m *Model) compile(batch int, sample []int) (p prediction, err error) {
+	backend := cpu.New()
+	host, y, err := m.evaluation(backend, batch, sample)
 	if err != nil {
 		return p, err
 	}
