@@ -188,3 +188,28 @@ func TestSamplesMayNotMixInEitherDirection(t *testing.T) {
 		wantError(t, err, "batch_first=True")
 	}
 }
+
+func TestPaddingIsStatedOrGuessedAloud(t *testing.T) {
+	embedding := func(call string, rows ...float32) []byte {
+		return fileOf(step("y = Gather e.weight x", entry(9, "pkg.torch.onnx.fx_node", call)), initializer("e.weight", 1, []int{3, 1}, message(9, floatBytes(rows...))))
+	}
+	const call = "%embedding : [num_users=1] = call_function[target=torch.ops.aten.embedding.default](args = (%p_e_weight, %x"
+	for want, files := range map[string][][]byte{
+		`1 [row 1 of "e.weight" alone is zero`:     {embedding("", 1, 0, 1)},
+		"-1 [the file does not record padding_idx": {embedding("", 1, 1, 1), embedding("", 0, 0, 1)},
+		"2 []":     {embedding(call+", 2), kwargs = {})", 1, 0, 1), append(embedding("", 1, 0, 1), entry(14, paddingKey, `{"e.weight": 2}`)...)},
+		"-1 []":    {embedding(call+"), kwargs = {})", 1, 0, 1), append(embedding("", 1, 0, 1), entry(14, paddingKey, `{}`)...)},
+		"it gives": {append(embedding("", 1, 0, 1), entry(14, paddingKey, `{"e.weight": 3}`)...)},
+	} {
+		for _, file := range files {
+			m, err := Parse(file, nil)
+			got := fmt.Sprint(err)
+			if err == nil {
+				got = fmt.Sprint(m.nodes[0].padding-1, m.Notes)
+			}
+			if !strings.HasPrefix(got, want) {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+	}
+}

@@ -81,9 +81,9 @@ func gather(c *call) value {
 	x, indices := c.in(0), c.in(1)
 	axis := x.axis(c.int("axis", 0)) - 1
 	rows, dims := x.dims[axis], slices.Concat(x.dims[:axis], indices.dims, x.dims[axis+1:])
-	if table := c.tensors[c.inputs[0]]; table != nil && table.padding > 0 && axis == 0 {
+	if c.padding > 0 {
 		// The row keeps its value, in case another layer trains it, but gets no gradient from here.
-		kept := unequal.of(x.counting(rows).as(rows, 1), x.number(float64(table.padding-1)))
+		kept := unequal.of(x.counting(rows).as(rows, 1), x.number(float64(c.padding-1)))
 		x = selected(kept, x, x.mapped(graph.StopGradient))
 	}
 	switch ints := toInts(indices.known); {

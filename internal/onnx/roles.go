@@ -35,6 +35,7 @@ func (m *Model) adopt(g *graphProto, frozen []string) {
 	for _, n := range m.nodes {
 		m.learnFromUse(n, e)
 	}
+	e.findPadding(g.metadata[paddingKey])
 	e.noteDropout()
 	if g.metadata[frozenKey] == "" {
 		e.noteLikelyBuffers()
@@ -166,17 +167,5 @@ func (m *Model) learnFromUse(n *node, e *export) {
 		second.OutputsLast = true
 	case len(first.Dims) == 2 && (n.op == "Transpose" || n.op == "Slice" && strings.Contains(first.Name, "weight_")): // an LSTM's gates
 		first.OutputsLast = true
-	case n.op == "Gather" && first.Role == Trainable && len(first.Dims) == 2 && n.int("axis", 0) == 0 && first.padding == 0:
-		// ONNX has no padding_idx, but PyTorch starts that row, and no other, at zero.
-		var zero []int
-		for row := range first.Dims[0] {
-			if !slices.ContainsFunc(first.Values[row*first.Dims[1]:][:first.Dims[1]], func(v float32) bool { return v != 0 }) {
-				zero = append(zero, row)
-			}
-		}
-		if len(zero) == 1 && first.Dims[0] > 1 {
-			first.padding = 1 + zero[0]
-			m.note("row %d of %.100q alone is zero, so it is taken as the embedding's padding_idx, and gets no gradient", zero[0], first.Name)
-		}
 	}
 }

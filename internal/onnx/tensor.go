@@ -23,9 +23,8 @@ type Tensor struct {
 	// [pixels..., inputs, outputs], which is how its layer reads it.
 	OutputsLast bool
 
-	kind    kind
-	exact   []float64 // of a small tensor, since float32 would round a large integer
-	padding int       // 1 + the row of an embedding that stands for padding, or 0
+	kind  kind
+	exact []float64 // of a small tensor, since float32 would round a large integer
 }
 
 // A Role says what becomes of a tensor in training.

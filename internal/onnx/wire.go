@@ -24,6 +24,8 @@ type node struct {
 	op, name        string // op has its domain in front, unless that is the standard one
 	inputs, outputs []string
 	attributes      map[string]*attribute
+	source          string // the call in PyTorch, if dynamo wrote the node
+	padding         int    // 1 + the row of an embedding that stands for padding, or 0
 }
 
 type attribute struct {
@@ -222,6 +224,10 @@ func (d *decoder) node(message []byte) *node {
 			n.attributes[name] = a
 		case 7:
 			domain = string(f.bytes)
+		case 9:
+			metadata := map[string]string{}
+			d.pair(f.bytes, metadata)
+			n.source += metadata["pkg.torch.onnx.fx_node"]
 		}
 	}
 	if !standard(domain) {

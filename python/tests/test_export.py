@@ -68,6 +68,13 @@ def step_of(model, x):
     return {name: trained[name] - first for name, first in model.state_dict().items()}
 
 
+@pytest.mark.parametrize(("padding", "moved"), [(None, [True, True, True]), (-1, [True, True, False])])
+def test_padding_is_not_guessed(padding, moved):
+    model = nn.Sequential(nn.Embedding(3, 2, padding_idx=padding), nn.Flatten(), nn.Linear(6, 1))
+    model[0].weight.data = torch.tensor([[0.0, 0], [1, 2], [3, 4]])
+    assert step_of(model, torch.arange(3))["0.weight"].any(1).tolist() == moved
+
+
 def test_dropout2d_drops_whole_channels():
     model = nn.Sequential(nn.Dropout2d(0.5), nn.Flatten(), nn.Linear(64 * 4, 1))
     moved = step_of(model, torch.ones(64, 2, 2))["2.weight"].reshape(64, 4) != 0
@@ -117,10 +124,9 @@ def test_what_may_train_differently_earns_a_warning():
         x = net.embed(ids).sum(1)
         return net.kept(net.mean(x * x.detach()))
 
-    model = Net(forward, embed=nn.Embedding(2, 3, padding_idx=0), mean=nn.BatchNorm1d(3, momentum=None))
+    model = Net(forward, embed=nn.Embedding(2, 3, scale_grad_by_freq=True), mean=nn.BatchNorm1d(3, momentum=None))
     model.kept = Stubborn(3)
-    nn.init.normal_(model.embed.weight)
     with pytest.warns(UserWarning, match="may not train as in PyTorch") as caught:
         starling.export(model, rows()[0], "net.onnx")
-    causes = ["reads a tensor's value", "stops a gradient", "embed's padding_idx", "mean has momentum", "kept stays"]
+    causes = ["reads a tensor's value", "stops a gradient", "grad_by_freq", "mean has momentum", "kept stays"]
     assert [sum(cause in str(warning.message) for warning in caught) for cause in causes] == [1] * len(caught)

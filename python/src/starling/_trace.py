@@ -18,6 +18,7 @@ from ._sim import InputError
 
 _TIED_KEY = "starling.tied"
 _FROZEN_KEY = "starling.frozen"
+_PADDING_KEY = "starling.padding"
 _INPUT = "starling.input"
 
 
@@ -27,7 +28,9 @@ def trace(model: torch.nn.Module, x: torch.Tensor) -> onnx.ModelProto:
     first = {name: to_numpy(tensor).copy() for name, tensor in state.items()}
     model.train()
     _freeze_what_gets_no_gradient(model, x)
-    _warn_of_differences(model, x)
+    with _Watch() as watch:
+        model(x.clone())
+    _warn_of_differences(model, watch)
     graph = _export(model, x)
 
     # The exporter keeps one name of a tied weight, drops what forward does not use, and moves batch norm's statistics.
@@ -43,7 +46,9 @@ def trace(model: torch.nn.Module, x: torch.Tensor) -> onnx.ModelProto:
             slot = exported[name] if name in exported else graph.graph.initializer.add()
             slot.CopyFrom(onnx.numpy_helper.from_array(first[name], name))
     frozen = [name for name, tensor in state.items() if not tensor.requires_grad]
-    onnx.helper.set_model_props(graph, {_FROZEN_KEY: json.dumps(frozen), _TIED_KEY: json.dumps(tied)})
+    padding = {kept[weight]: row for weight, row in watch.padding.items() if weight in kept and row is not None}
+    metadata = {_FROZEN_KEY: frozen, _TIED_KEY: tied, _PADDING_KEY: padding}
+    onnx.helper.set_model_props(graph, {key: json.dumps(value) for key, value in metadata.items()})
     return graph
 
 
@@ -84,10 +89,8 @@ def _freeze_what_gets_no_gradient(model: torch.nn.Module, x: torch.Tensor) -> No
         parameter.requires_grad_(parameter.grad is not None)
 
 
-def _warn_of_differences(model: torch.nn.Module, x: torch.Tensor) -> None:
+def _warn_of_differences(model: torch.nn.Module, watch: "_Watch") -> None:
     """Finds what would train differently, which no comparison of outputs can show."""
-    with _Watch() as watch:
-        model(x.clone())
     found = sorted(watch.found)
     for name, layer in model.named_modules():
         if isinstance(layer, _BatchNorm) and layer.momentum is None:
@@ -95,9 +98,6 @@ def _warn_of_differences(model: torch.nn.Module, x: torch.Tensor) -> None:
             found.append(f"{name} has momentum=None, and gets 0.1")
         if isinstance(layer, _BatchNorm) and not layer.training:
             found.append(f"{name} stays in evaluation mode, and Starling trains every batch norm")
-        padded = isinstance(layer, torch.nn.Embedding) and layer.padding_idx is not None and layer.weight.requires_grad
-        if padded and (~layer.weight.bool().any(1)).nonzero().flatten().tolist() != [layer.padding_idx]:
-            found.append(f"{name}'s padding_idx is trained like any row, unless that row alone is zero")
     for difference in found:
         warnings.warn(f"the model may not train as in PyTorch: {difference}", stacklevel=2)
 
@@ -110,17 +110,27 @@ class _Watch(TorchFunctionMode):
 
     def __init__(self) -> None:
         self.found: set[str] = set()
+        self.padding: dict[int, int | None] = {}  # by the id of an embedding's weight
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         result = func(*args, **(kwargs or {}))
         cuts = isinstance(result, torch.Tensor) and (func in self._CUTS or not torch.is_grad_enabled())
         if cuts and any(isinstance(arg, torch.Tensor) and arg.requires_grad for arg in args):
             self.found.add("forward stops a gradient part of the way, and Starling lets it pass")
+        if func is functional.embedding and args[1].requires_grad:
+            self._embedding(args[1], **kwargs)
         caller = sys._getframe(1)
         if func.__name__ in self._READS and not caller.f_globals.get("__name__", "").startswith("torch."):
             place = f"{caller.f_code.co_filename}:{caller.f_lineno}"
             self.found.add(f"{place} reads a tensor's value, and Starling keeps the one that it had for the sample")
         return result
+
+    def _embedding(self, weight: torch.Tensor, padding_idx: int | None, scale_grad_by_freq: bool, **_: Any) -> None:
+        row = None if padding_idx is None else padding_idx % len(weight)
+        if self.padding.setdefault(id(weight), row) != row or (row is not None and not weight.is_leaf):
+            self.found.add("a padding_idx holds for all lookups in a parameter, or for none")
+        if scale_grad_by_freq:
+            self.found.add("an embedding's scale_grad_by_freq is ignored")
 
 
 class _PlainDropout(TorchFunctionMode):
