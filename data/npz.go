@@ -207,6 +207,9 @@ func (pair npzPair) read(ctx context.Context, t task.Task, archiveSize int64, p 
 	if samples.WasChannelsFirst && !pair.holdsTensors() {
 		p.note("%s is read as channels first, so its images are %v", pair.samples.Name, s.shape)
 	}
+	if len(samples.Dims) == 4 && !samples.WasChannelsFirst && s.shape.Height == s.shape.Channels && s.shape.Height > 1 {
+		p.note("%s is read as channels last, though it could be either; if they come first, as in PyTorch, put %q for x in its name", pair.samples.Name, tensorWord)
+	}
 	if pair.sites != nil {
 		if err := s.readSites(ctx, pair.sites); err != nil {
 			return nil, fmt.Errorf("entry %s: %w", pair.sites.Name, err)
