@@ -89,6 +89,13 @@ def test_dropout_acts_between_recurrent_layers():
     assert (step["gru.weight_ih_l0"] != 0).any(0).all()
 
 
+def test_uneven_pools_and_rms_norm_give_pytorchs_outputs():
+    pools = [nn.AdaptiveAvgPool2d((3, 7)), nn.AdaptiveAvgPool2d((None, 4)), nn.Flatten(2), nn.AdaptiveAvgPool1d(5)]
+    model = nn.Sequential(nn.Conv2d(2, 3, 1), *pools, nn.RMSNorm(5), nn.AdaptiveAvgPool1d(1), nn.Flatten())
+    nn.init.normal_(model[5].weight)
+    assert starling.export(model, torch.randn(4, 2, 5, 4), "net.onnx").exists()  # which compares them
+
+
 class Reversal(torch.autograd.Function):
     forward = staticmethod(lambda _, x: x * 1)
     backward = staticmethod(lambda _, gradient: -gradient)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import sys
 import warnings
 from collections.abc import Callable
@@ -54,7 +55,7 @@ def trace(model: torch.nn.Module, x: torch.Tensor) -> onnx.ModelProto:
 
 def _export(model: torch.nn.Module, x: torch.Tensor) -> onnx.ModelProto:
     file: Any = io.BytesIO()
-    with warnings.catch_warnings(), _PlainDropout():
+    with warnings.catch_warnings(), _SpelledOut():
         # These speak of the options below.
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.simplefilter("ignore", UserWarning)
@@ -133,15 +134,39 @@ class _Watch(TorchFunctionMode):
             self.found.add("an embedding's scale_grad_by_freq is ignored")
 
 
-class _PlainDropout(TorchFunctionMode):
-    """Spells out the kinds of dropout that the exporter refuses: of whole channels, and between recurrent layers."""
+class _SpelledOut(TorchFunctionMode):
+    """Puts plainer operations in place of those that the exporter refuses."""
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func in (functional.dropout1d, functional.dropout2d) and args[0].dim() > 2:
             return _drop_channels(*args, **kwargs)
         if func in (torch.lstm, torch.gru, torch.rnn_tanh, torch.rnn_relu) and isinstance(args[3], bool) and args[5]:
             return _layer_by_layer(func, *args)
+        if func in (functional.adaptive_avg_pool1d, functional.adaptive_avg_pool2d):
+            return _adaptive_mean(func, *args, **(kwargs or {}))
+        if func is functional.rms_norm:
+            return _rms_norm(*args, **kwargs)
         return func(*args, **(kwargs or {}))
+
+
+def _adaptive_mean(func: Callable[..., torch.Tensor], x: torch.Tensor, output_size: Any) -> torch.Tensor:
+    """Windows of unequal sizes become a matrix for each axis."""
+    axes = [-1] if func is functional.adaptive_avg_pool1d else [-2, -1]
+    sizes = output_size if isinstance(output_size, tuple | list) else [output_size] * len(axes)
+    lengths = [(axis, int(x.size(axis)), int(size or x.size(axis))) for axis, size in zip(axes, sizes, strict=True)]
+    if all(length % size == 0 for _, length, size in lengths):
+        return func(x, output_size)
+    for axis, length, size in lengths:
+        windows = [range(i * length // size, math.ceil((i + 1) * length / size)) for i in range(size)]
+        shares = torch.tensor([[(at in window) / len(window) for window in windows] for at in range(length)])
+        x = (x.transpose(axis, -1) @ shares).transpose(axis, -1)
+    return x
+
+
+def _rms_norm(x: torch.Tensor, shape: list[int], weight: torch.Tensor | None, eps: float | None) -> torch.Tensor:
+    square = (x * x).mean(list(range(-len(shape), 0)), keepdim=True)
+    y = x * torch.rsqrt(square + (torch.finfo(x.dtype).eps if eps is None else eps))
+    return y if weight is None else y * weight
 
 
 def _drop_channels(x: torch.Tensor, p: float, training: bool, inplace: bool) -> torch.Tensor:
