@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -20,13 +21,14 @@ type export struct {
 	tensors map[string]*Tensor
 	// declared is nil unless the file lists its module's parameters and buffers, as dynamo's do.
 	declared   map[string]Role
-	evaluation bool // the file shows signs of evaluation mode
+	constants  map[string]bool // what else it lists, which is not in the module's state_dict
+	evaluation bool            // the file shows signs of evaluation mode
 }
 
-var signatureLine = regexp.MustCompile(`(?m)^\S+: (PARAMETER|BUFFER) target='([^']*)'( persistent=False)?`)
+var signatureLine = regexp.MustCompile(`(?m)^\S+: (PARAMETER|BUFFER|CONSTANT_TENSOR) target='([^']*)'( persistent=False)?`)
 
 func newExport(m *Model, g *graphProto) *export {
-	e := &export{Model: m, tensors: map[string]*Tensor{}}
+	e := &export{Model: m, tensors: map[string]*Tensor{}, constants: map[string]bool{}}
 	for _, t := range g.initializers {
 		e.tensors[t.Name] = t
 	}
@@ -37,8 +39,10 @@ func newExport(m *Model, g *graphProto) *export {
 		switch name := match[2]; {
 		case match[1] == "PARAMETER":
 			e.declared[name] = Trainable
-		case match[3] == "":
+		case match[1] == "BUFFER" && match[3] == "":
 			e.declared[name] = Fixed
+		default:
+			e.constants[name] = true
 		}
 	}
 	return e
@@ -56,6 +60,15 @@ func (e *export) checkNothingIsLost() {
 	lost = append(lost, e.mergedWithConstants()...)
 	if len(lost) > 0 {
 		fail("the exporter has folded away or merged %s, so this is not the model that PyTorch would train: %s", some("", lost, ""), howToExport)
+	}
+	// A parameter that is still there may have been folded in one of its uses, which would then train nothing.
+	fractional := func(v float32) bool { return float64(v) != math.Trunc(float64(v)) }
+	for _, name := range slices.Sorted(maps.Keys(e.tensors)) {
+		t := e.tensors[name]
+		if _, declared := e.declared[name]; e.declared != nil && !declared && !e.constants[name] && !t.isMask() &&
+			slices.Min(t.Values) < slices.Max(t.Values) && slices.ContainsFunc(t.Values, fractional) {
+			fail("the exporter has computed %.100q in advance, perhaps from parameters that it would no longer train: %s", name, howToExport)
+		}
 	}
 }
 

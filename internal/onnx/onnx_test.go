@@ -1,6 +1,7 @@
 package onnx
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -211,5 +212,19 @@ func TestPaddingIsStatedOrGuessedAloud(t *testing.T) {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		}
+	}
+}
+
+func TestAUseOfAParameterThatDynamoFoldedIsRefused(t *testing.T) {
+	parse := func(signature string, values ...float32) error {
+		file := fileOf(step("y = Sum x w other"), weight("w", 0.1, 0.2), weight("other", values...))
+		_, err := Parse(append(file, entry(14, "pkg.torch.export.ExportedProgram.graph_signature", "p_w: PARAMETER target='w'\n"+signature)...), nil)
+		return err
+	}
+	wantError(t, parse("", 0.2, 0.1), `computed "other" in advance`)
+	err := errors.Join(parse("", 0, 1), parse("", 0.5, 0.5),
+		parse("b_other: BUFFER target='other' persistent=False", 0.2, 0.1), parse("c_other: CONSTANT_TENSOR target='other'", 0.2, 0.1))
+	if err != nil {
+		t.Error(err)
 	}
 }
