@@ -228,3 +228,14 @@ func TestAUseOfAParameterThatDynamoFoldedIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestALayerAlongAFixedBatchOfOneIsRefused(t *testing.T) {
+	for _, layer := range [][]byte{step("y = RNN h w w"), step("y = Softmax h", intsAttribute("axis", 0))} {
+		m, err := Parse(fileOf(step("h = Unsqueeze x last"), longs("last", 2), layer, initializer("w", 1, []int{1, 1, 1}, message(9, floatBytes(1)))), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		m.input.dims[0] = 1
+		wantError(t, m.CheckSamplesApart([]int{2}), "batch_first=True")
+	}
+}

@@ -292,6 +292,7 @@ func softmax(f func(*graph.Node) *graph.Node) operator {
 			x = x.as(append(slices.Clone(dims[:axis-1]), product(dims[axis-1:]))...)
 		}
 		order, length := x.order(axis), x.dims[axis-1]
+		c.checkNotAlongBatch(length, x.size())
 		return x.laid(f(x.arrange(order, product(x.full())/length, length)), x.full(), order).as(dims...)
 	}
 }

@@ -45,6 +45,7 @@ func recurrent(c *call) value {
 		fail("it needs samples shaped [steps, batch, features], and weights that do not depend on them")
 	}
 	steps, batch, width := x.dims[0], x.dims[1], stateWeights.dims[2]
+	c.checkNotAlongBatch(steps, batch)
 	if steps > maxSteps {
 		fail("its %d steps are past the limit of %d", steps, maxSteps)
 	}

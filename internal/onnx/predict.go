@@ -111,6 +111,8 @@ func (m *Model) DescribeInput() string {
 	return "[" + strings.Join(words, ", ") + "]"
 }
 
+const batchFirst = "check that LSTM, GRU and transformer layers have batch_first=True, or are given a transposed input"
+
 // CheckSamplesApart refuses a model in which one sample's output changes with another. It tries
 // random samples of the given shape, unless that would be slow.
 func (m *Model) CheckSamplesApart(sample []int) error {
@@ -134,10 +136,17 @@ func (m *Model) CheckSamplesApart(sample []int) error {
 		after, half := p.run(x), len(before)/2
 		for i := range half {
 			if at := (1-changed)*half + i; math.Abs(float64(after[at]-before[at])) > 0 { // NaN shows nothing
-				return errors.New("a sample's output depends on the others in its batch; the batch must be the first axis, " +
-					"so check that LSTM, GRU and transformer layers have batch_first=True, or are given a transposed input")
+				return errors.New("a sample's output depends on the others in its batch; the batch must be the first axis, so " + batchFirst)
 			}
 		}
 	}
 	return nil
+}
+
+// checkNotAlongBatch is [Model.CheckSamplesApart] for a file whose batch is fixed at 1, where no samples can
+// mix. A layer that took the batch for its sequence then has many sequences of one step, and learns no order.
+func (c *call) checkNotAlongBatch(steps, sequences int) {
+	if c.input.dims[0] == 1 && steps == 1 && sequences > 1 {
+		fail("it runs along an axis of length 1, which may be the batch; %s; if so, export with a dynamic batch", batchFirst)
+	}
 }
