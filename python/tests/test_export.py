@@ -128,12 +128,12 @@ def test_what_may_train_differently_earns_a_warning():
         assert x.dim() == 2
         assert x.size(1) == 4  # a shape is no value
         ids = (x > 0).long() if x.abs().max() < 100 else None
-        x = net.embed(ids).sum(1)
+        x = (net.embed(ids) + functional.embedding(ids, net.embed.weight)).sum(1)
         return net.kept(net.mean(x * x.detach()))
 
-    model = Net(forward, embed=nn.Embedding(2, 3, scale_grad_by_freq=True), mean=nn.BatchNorm1d(3, momentum=None))
+    model = Net(forward, embed=nn.Embedding(2, 3, padding_idx=0), mean=nn.BatchNorm1d(3, momentum=None))
     model.kept = Stubborn(3)
     with pytest.warns(UserWarning, match="may not train as in PyTorch") as caught:
         starling.export(model, rows()[0], "net.onnx")
-    causes = ["reads a tensor's value", "stops a gradient", "grad_by_freq", "mean has momentum", "kept stays"]
+    causes = ["reads a tensor's value", "stops a gradient", "a padding_idx holds", "mean has momentum", "kept stays"]
     assert [sum(cause in str(warning.message) for warning in caught) for cause in causes] == [1] * len(caught)

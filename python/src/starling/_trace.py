@@ -61,6 +61,7 @@ def _export(model: torch.nn.Module, x: torch.Tensor) -> onnx.ModelProto:
         warnings.simplefilter("ignore", UserWarning)
         # These take each test of a shape for one of a value. _Watch tells the two apart.
         warnings.filterwarnings("ignore", "Converting a tensor to a Python")
+        warnings.filterwarnings("ignore", "torch.tensor results are registered as constants")
         try:
             torch.onnx.export(
                 model,
@@ -126,12 +127,10 @@ class _Watch(TorchFunctionMode):
             self.found.add(f"{place} reads a tensor's value, and Starling keeps the one that it had for the sample")
         return result
 
-    def _embedding(self, weight: torch.Tensor, padding_idx: int | None, scale_grad_by_freq: bool, **_: Any) -> None:
+    def _embedding(self, weight: torch.Tensor, padding_idx: int | None, **_: Any) -> None:
         row = None if padding_idx is None else padding_idx % len(weight)
         if self.padding.setdefault(id(weight), row) != row or (row is not None and not weight.is_leaf):
             self.found.add("a padding_idx holds for all lookups in a parameter, or for none")
-        if scale_grad_by_freq:
-            self.found.add("an embedding's scale_grad_by_freq is ignored")
 
 
 class _SpelledOut(TorchFunctionMode):
