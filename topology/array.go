@@ -2,6 +2,7 @@ package topology
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -28,17 +29,29 @@ func readArray(content []byte) (*listing, error) {
 		}
 		return float64(array.Floats[i*columns+j])
 	}
+	across := func(k, part int) float64 { return at(part, k) }
 	switch s := (square{rows, at}); {
+	case rows == 3 && columns == 3 && !s.isTypical() && holdsGraph(rows, at):
+		return nil, errors.New("could be a matrix or 3 weighted edges; save it as CSV, a matrix with the servers' names above it and beside it, or edges under the header source,target,weight")
 	case rows == columns && (rows != 2 || s.every(func(i, j int) bool { return at(i, j) <= 1 })):
 		return s.listing(nil, func(int) int { return 0 })
 	case rows*columns > maxFields:
 		return nil, fmt.Errorf("is past the limit of %d fields", maxFields)
-	case rows == 2 && columns > 2 && !(columns == 3 && (at(0, 2) != math.Trunc(at(0, 2)) || at(1, 2) != math.Trunc(at(1, 2)))):
-		return arrayEdges("a row of sources above a row of targets", columns, rows, func(k, part int) float64 { return at(part, k) })
+	case rows == 2 && (columns > 3 || columns == 3 && (holdsGraph(columns, across) || !holdsGraph(rows, at)) || columns == 2 && !holdsGraph(rows, at)):
+		return arrayEdges("a row of sources above a row of targets", columns, rows, across)
 	case columns == 2 || columns == 3:
 		return arrayEdges("an edge list", rows, columns, at)
 	}
 	return nil, refusal
+}
+
+// holdsGraph is [isGraph] for the first two parts of an array's edges.
+func holdsGraph(edges int, at func(edge, part int) float64) bool {
+	rows := make([]row, edges)
+	for k := range rows {
+		rows[k].fields = []string{strconv.FormatFloat(at(k, 0), 'f', -1, 32), strconv.FormatFloat(at(k, 1), 'f', -1, 32)}
+	}
+	return isGraph(rows, [2]int{0, 1})
 }
 
 // arrayEdges takes edges of two parts, or three with a weight.

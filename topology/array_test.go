@@ -34,10 +34,11 @@ func TestArrays(t *testing.T) {
 		}
 	}
 	for content, want := range map[string]string{
-		npyFile(1, 4, 0, 1, 1, 2):          "size [1 4]",
-		npyFile(3, 2, 0, 1, 1, 2, 2, 0.5):  "edge 3 has the end 0.5",
-		npyFile(1, 2, 0, 1<<24+1):          "whole numbers from 0 to",
-		npyFile(100_000, 100_000, 0, 1, 1): "its header claims",
+		npyFile(3, 3, 0, 1, 0.5, 1, 2, 0.7, 2, 3, 0.2): "a matrix or 3 weighted edges",
+		npyFile(1, 4, 0, 1, 1, 2):                      "size [1 4]",
+		npyFile(3, 2, 0, 1, 1, 2, 2, 0.5):              "edge 3 has the end 0.5",
+		npyFile(1, 2, 0, 1<<24+1):                      "whole numbers from 0 to",
+		npyFile(100_000, 100_000, 0, 1, 1):             "its header claims",
 	} {
 		_, err := readString(t, content)
 		wantError(t, err, want)

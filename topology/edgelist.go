@@ -196,7 +196,9 @@ func couldBeNumbered(rows []row) bool {
 		return counts(column(rows, 0)) && isGraph(rows, [2]int{1, 2}) && !isGraph(rows, [2]int{0, 1})
 	}
 	return counts(column(rows, 0)) && isGraph(rows, [2]int{1, 2}) && !isWeightedChain(rows) &&
-		!all(rows, func(r row) bool { return r.field(2) == rows[0].field(2) })
+		!all(rows, func(r row) bool { return r.field(2) == rows[0].field(2) }) &&
+		!all(rows, func(r row) bool { return r.field(2) == r.field(0) }) && // the same graph either way
+		(!isSmallAndTidy(rows, [2]int{0, 1}) || isSmallAndTidy(rows, [2]int{1, 2}))
 }
 
 // isWeightedChain recognises a line or ring in order, the one common edge list whose
@@ -212,28 +214,6 @@ func isWeightedChain(rows []row) bool {
 		}
 	}
 	return climbs < max(len(rows)-2, 2)
-}
-
-// isGraph reports whether two columns are a connected graph's edges, with no loop or repeat.
-func isGraph(rows []row, columns [2]int) bool {
-	l := newListing("")
-	for _, r := range rows {
-		from, to := r.field(columns[0]), r.field(columns[1])
-		if from == "" || to == "" || isFraction(from) || isFraction(to) {
-			return false
-		}
-		l.add(from, to, r.line, 1)
-	}
-	edges := make([][2]int, len(l.links))
-	for k, link := range l.links {
-		edges[k] = [2]int{int(link.from), int(link.to)}
-	}
-	directed, err := NewDirected(len(l.labels), edges)
-	if err != nil || directed.edgeCount() != len(edges) {
-		return false
-	}
-	g, err := New(len(l.labels), edges)
-	return err == nil && g.Components() == 1
 }
 
 // startsWithCounts reports a first row, such as "4 3", that counts the servers and edges below it.
@@ -310,7 +290,8 @@ func readEdgeIndex(t table) (*listing, error) {
 	switch asIndex, asEdges := isGraph(pairs, [2]int{0, 1}), isGraph([]row{from, to}, [2]int{0, 1}); {
 	case named || len(pairs) > 3 && (asIndex || !asEdges || len(pairs) > 5) || asIndex && !asEdges:
 		return l, nil
-	case asIndex:
+	case asIndex && (isSmallAndTidy(pairs, [2]int{0, 1}) || len(pairs) > 3 || from.fields[0] == to.fields[1] && from.fields[1] == to.fields[0] ||
+		!isSmallAndTidy([]row{from, to}, [2]int{0, 1})):
 		return nil, fmt.Errorf("lines %d and %d could be two weighted edges, or a row of sources above a row of targets; if the latter, start them with the words source and target; %s",
 			from.line, to.line, nameTheEnds)
 	}

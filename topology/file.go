@@ -109,14 +109,19 @@ func readListing(content []byte, path string) (*listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readTable(table{rows: rows, spaced: spaced, byNetworkX: strings.Contains(text[:min(len(text), sniffedBytes)], "\n# GMT ")})
+	return readTable(table{rows: rows, spaced: spaced, byNetworkX: isByNetworkX(text)})
+}
+
+// isByNetworkX reports whether a file starts as write_adjlist's do.
+func isByNetworkX(text string) bool {
+	return strings.Contains(text[:min(len(text), sniffedBytes)], "\n# GMT ")
 }
 
 // A table is a file of rows, whose form is yet to be recognised.
 type table struct {
 	rows       []row
 	spaced     bool // whether mere spaces separate the fields
-	byNetworkX bool // whether it starts as write_adjlist's files do
+	byNetworkX bool
 }
 
 // readTable tries the forms that would pass for a wrong edge list first. Each

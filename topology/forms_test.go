@@ -125,7 +125,7 @@ func TestSmallTablesAreToldApart(t *testing.T) {
 func TestDoubtfulAndForeignFilesNameTheirForm(t *testing.T) {
 	const graphML = `<graphml><graph><edge source="a" target="b"/>`
 	for text, want := range map[string]string{
-		"0 1 1\n1 2 3\n1 3 5\n":                                "could be a matrix or 3 weighted edges",
+		"0 5 2\n5 0 0\n2 0 0\n":                                "could be a matrix or 3 weighted edges",
 		"1 2 2\n1 3 0\n2 0 1\n":                                "could be a matrix or 3 weighted edges",
 		"0 2 1 4\n1 2 0 2\n2 2 1 3\n3 2 2 4\n4 2 0 3\n":        "neighbour lists with counts",
 		"0 1 2 3\n1 0 -1 -1\n2 0 4 -1\n3 0 -1 -1\n4 2 -1 -1\n": "or padding",

@@ -196,6 +196,11 @@ func (g grid) isMatrix(s square) (bool, error) {
 		return s.isStochastic() || g.names == nil && s.every(func(i, j int) bool { return s.at(i, j) > 0 && s.at(i, j) <= 1 }), nil
 	}
 	typical, asEdges := s.isTypical(), isGraph(g.body, [2]int{0, 1})
+	// Weighted edges in order, such as "0 1 2", "1 2 3" and "2 3 1", can be symmetric by chance.
+	if n == 3 && g.names == nil && s.every(func(i, _ int) bool { return s.at(i, 2) > 0 }) &&
+		!s.every(func(i, _ int) bool { return s.at(i, i) == s.at(0, 0) }) && isSmallAndTidy(g.body, [2]int{0, 1}) {
+		typical = false
+	}
 	fractional := slices.ContainsFunc(g.body, func(r row) bool { return isFraction(r.field(0)) || isFraction(r.field(1)) })
 	switch {
 	case g.names != nil && g.header.fields == nil || g.names == nil && all(g.header.fields, isNumber) && g.header.fields != nil:

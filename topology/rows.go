@@ -160,6 +160,9 @@ func findSeparator(text string) rune {
 			break
 		}
 	}
+	if isByNetworkX(text) { // most of its neighbour lists may be one label
+		lines = slices.DeleteFunc(lines, func(line string) bool { return !strings.ContainsAny(line, " \t,;|") })
+	}
 	for _, separator := range "\t;|," {
 		votes := 0
 		for _, line := range lines {
