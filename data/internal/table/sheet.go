@@ -116,6 +116,10 @@ func formatOf(ctx context.Context, path, named string) (string, error) {
 	switch extension := strings.ToLower(filepath.Ext(trimGzip(path))); {
 	case otherPacking.MatchString(fmt.Sprintf("%x", start)):
 		return "", errors.New("is compressed with bzip2, xz or Zstandard; unpack it, or compress it with gzip")
+	case bytes.Equal(start, []byte("ARROW")) && !slices.Contains(textExtensions, extension):
+		return "", errors.New("is a Feather or Arrow file; save it as Parquet, as in pd.read_feather(f).to_parquet(...)")
+	case strings.HasPrefix(extension, ".json") && bytes.IndexAny(start, "[{") == 0:
+		return "", errors.New("is JSON; save it as CSV, as in pd.read_json(f).to_csv(...), or set data.name: leaf if it is LEAF's")
 	case named == LIBSVM:
 	case bytes.Equal(start, []byte("PAR1\x15")):
 		format = Parquet

@@ -20,13 +20,20 @@ import (
 // maxWorkbookBytes bounds a workbook's XML, which is held in memory.
 const maxWorkbookBytes = 2 << 30
 
+var errNoWorkbook = errors.New("is a zip archive, but not an .xlsx workbook; unpack it, or save it as .xlsx")
+
 // surveyXLSX gives the sheet that holds the table, or under "data.site: sheet" all that do.
 func surveyXLSX(ctx context.Context, path string, o Options) (sheets []*sheet, err error) {
 	defer unlessDamaged(&err)
-	book, err := openWorkbook(ctx, path)
+	byPart, err := checkWorkbook(ctx, path)
 	if err != nil {
 		return nil, err
 	}
+	book, err := openWorkbook(path)
+	if err != nil {
+		return nil, err
+	}
+	byTab := blanksByTab(book, byPart)
 	var tabs, skipped []string
 	var problems []error
 	for _, tab := range book.GetSheetList() {
@@ -34,7 +41,7 @@ func surveyXLSX(ctx context.Context, path string, o Options) (sheets []*sheet, e
 		if o.Sheet != "" && phrase.Fold(tab) != phrase.Fold(o.Sheet) || o.Sheet == "" && !visible {
 			continue
 		}
-		switch s, err := surveyTab(ctx, book, tab, o); {
+		switch s, err := surveyTab(ctx, book, tab, byTab[tab], o); {
 		case err != nil:
 			problems, skipped = append(problems, fmt.Errorf("sheet %q: %w", tab, err)), append(skipped, tab)
 		case s != nil:
@@ -56,27 +63,24 @@ func surveyXLSX(ctx context.Context, path string, o Options) (sheets []*sheet, e
 	return sheets, nil
 }
 
-func openWorkbook(ctx context.Context, path string) (*excelize.File, error) {
-	if err := checkWorkbook(ctx, path); err != nil {
-		return nil, err
-	}
+func openWorkbook(path string) (*excelize.File, error) {
 	// With both limits alike it makes no temporary file, and so needs no closing.
 	book, err := excelize.OpenFile(path, excelize.Options{UnzipSizeLimit: maxWorkbookBytes, UnzipXMLSizeLimit: maxWorkbookBytes})
 	if err != nil {
 		return nil, fmt.Errorf("cannot be read as an .xlsx workbook: %w", err)
 	}
 	if len(book.GetSheetList()) == 0 {
-		return nil, errors.New("is a zip archive, but not an .xlsx workbook; unpack it, or save it as .xlsx")
+		return nil, errNoWorkbook
 	}
 	return book, showInFull(book)
 }
 
 // checkWorkbook reads the XML through. The library takes a fault in it for the
-// end of the sheet, and would lose the rows after it in silence.
-func checkWorkbook(ctx context.Context, path string) error {
+// end of the sheet, and would lose the rows after it in silence. It gives each part's blanks.
+func checkWorkbook(ctx context.Context, path string) (map[string]*blanks, error) {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
-		return fmt.Errorf("is truncated, or is not an .xlsx workbook (%w)", input.Cause(err))
+		return nil, fmt.Errorf("is truncated, or is not an .xlsx workbook (%w)", input.Cause(err))
 	}
 	defer archive.Close()
 	size := 0.0
@@ -84,26 +88,33 @@ func checkWorkbook(ctx context.Context, path string) error {
 		size += float64(part.UncompressedSize64)
 	}
 	if size > maxWorkbookBytes {
-		return fmt.Errorf("unpacks to more than the limit of %d GiB; save it as CSV", maxWorkbookBytes>>30)
+		return nil, fmt.Errorf("unpacks to more than the limit of %d GiB; save it as CSV", maxWorkbookBytes>>30)
 	}
+	byPart := map[string]*blanks{}
 	for _, part := range archive.File {
 		if name := strings.ToLower(part.Name); strings.HasSuffix(name, ".xml") && (strings.Contains(name, "worksheets") || strings.Contains(name, "sharedstrings")) {
-			if err := checkXML(ctx, part); err != nil {
-				return fmt.Errorf("is damaged in %s: %w", part.Name, input.Cause(err))
+			byPart[partKey(name)] = newBlanks()
+			if err := checkXML(ctx, part, byPart[partKey(name)].see); err != nil {
+				return nil, fmt.Errorf("is damaged in %s: %w", part.Name, input.Cause(err))
 			}
 		}
 	}
-	return nil
+	if len(byPart) == 0 {
+		return nil, errNoWorkbook
+	}
+	return byPart, nil
 }
 
-func checkXML(ctx context.Context, part *zip.File) error {
+func checkXML(ctx context.Context, part *zip.File, see func(xml.Token)) error {
 	contents, err := part.Open()
 	if err != nil {
 		return err
 	}
 	defer contents.Close()
 	for decoder := xml.NewDecoder(input.Until(ctx, contents)); err == nil; {
-		_, err = decoder.Token()
+		var token xml.Token
+		token, err = decoder.Token()
+		see(token)
 	}
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -147,7 +158,7 @@ func showInFull(book *excelize.File) error {
 }
 
 // surveyTab gives nil for an empty sheet.
-func surveyTab(ctx context.Context, book *excelize.File, tab string, o Options) (*sheet, error) {
+func surveyTab(ctx context.Context, book *excelize.File, tab string, blank blanks, o Options) (*sheet, error) {
 	var head []headRow
 	err := scanTab(ctx, book, tab, 0, headLines, func(record []string, line int) error {
 		if record = withoutBlankEnd(record); len(record) > 0 {
@@ -161,7 +172,10 @@ func surveyTab(ctx context.Context, book *excelize.File, tab string, o Options) 
 	s := &sheet{unit: "row", ragged: true, tab: tab}
 	above, err := s.findHeader(slices.Values([][]headRow{head}), o)
 	s.scan = func(ctx context.Context, visit func([]string, int) error) error {
-		return scanTab(ctx, book, tab, above, excelize.TotalRows, visit)
+		if err := blank.checkFormulas(s, above, o.Drop); err != nil {
+			return err
+		}
+		return scanTab(ctx, book, tab, above, excelize.TotalRows, blank.unmerge(visit))
 	}
 	return s, err
 }
