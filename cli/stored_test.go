@@ -33,6 +33,11 @@ func TestAStoredRunStillReportsAndResumes(t *testing.T) {
 	_, stderr := sim(t, exitBadInput, "resume old --set rounds=4")
 	contains(t, stderr, "algorithm.name: cannot change")
 	edit(t, "old/config.yaml", "name: simple", "name: dynaweight")
+	// Nothing records the learning rate, but the stored losses show it.
+	edit(t, "old/config.yaml", "learning_rate: 0.001", "learning_rate: 0.0011")
+	_, stderr = sim(t, exitBadInput, "resume old --set rounds=4")
+	contains(t, stderr, "did not make the rounds so far", "round 1", "train.learning_rate")
+	edit(t, "old/config.yaml", "learning_rate: 0.0011", "learning_rate: 0.001")
 	_, stderr = sim(t, exitDone, "resume old --set rounds=4")
 	contains(t, stderr, "may go unseen")
 	// From then on, it has a record of its settings.

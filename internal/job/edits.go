@@ -1,10 +1,14 @@
 package job
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/cpu/kernel"
+	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
@@ -30,4 +34,16 @@ func (p Past) checkEdits(dir string, methods config.Methods) error {
 		return config.Invalid(err, fmt.Errorf("%s was edited after the run began: undo that (%s has the old settings), or start a new run with sim --config %[1]s", file, record))
 	}
 	return nil
+}
+
+// checkUnrecordedEdits is for a folder of the first release, whose settings show only in its results.
+func (p Past) checkUnrecordedEdits(ctx context.Context, dir string, plan *experiment.Plan) error {
+	if p.Setup.Config != "" || !plan.Replays() || p.Summary != nil && p.Summary.NumericsVersion != kernel.NumericsVersion {
+		return nil
+	}
+	err := plan.CheckReplay(ctx, p.rounds)
+	if errors.Is(err, experiment.ErrOtherRun) {
+		return config.Invalid(fmt.Errorf("%s: %w; undo any edit, as of train.learning_rate, or start a new run with sim --config %[1]s", filepath.Join(dir, runfolder.ConfigFile), err))
+	}
+	return err
 }

@@ -20,6 +20,8 @@ type Past struct {
 	Summary *runfolder.Summary // nil while the run is live, and after a kill
 	// Notes say what a resume will mend, or cannot check.
 	Notes []string
+
+	rounds []runfolder.Round
 }
 
 // ReadPast reads a run folder and changes nothing. It refuses one whose config.yaml no longer describes its rounds.
@@ -28,7 +30,7 @@ func ReadPast(dir string, methods config.Methods) (Past, error) {
 	if err != nil {
 		return Past{}, config.Invalid(err)
 	}
-	past := Past{Setup: run.Setup, Summary: run.Summary}
+	past := Past{Setup: run.Setup, Summary: run.Summary, rounds: run.Rounds}
 	if past.Config, err = config.Parse(run.Config, filepath.Join(dir, runfolder.ConfigFile), nil, methods); err != nil {
 		return past, err
 	}
@@ -36,7 +38,7 @@ func ReadPast(dir string, methods config.Methods) (Past, error) {
 		past.Notes = append(past.Notes, runfolder.SummaryFile+" is damaged, and will be written again from the last checkpoint")
 	}
 	if run.Setup.Config == "" {
-		past.Notes = append(past.Notes, "this run is too old to have recorded its settings, so an edit of its "+runfolder.ConfigFile+" may go unseen")
+		past.Notes = append(past.Notes, "this run is too old to have recorded its settings, so an edit of its "+runfolder.ConfigFile+" may go unseen, unless running its first two rounds again shows it")
 	}
 	return past, past.checkEdits(dir, methods)
 }
@@ -106,7 +108,11 @@ func (j *Job) adopt(ctx context.Context, c *config.Config, env experiment.Env) e
 	if err != nil {
 		return config.Invalid(err)
 	}
-	j.Restarts = from == nil
+	if j.Restarts = from == nil; !j.Restarts {
+		if err := past.checkUnrecordedEdits(ctx, j.Folder.Dir(), j.Plan); err != nil {
+			return err
+		}
+	}
 	text, err := j.Plan.Config.YAML()
 	if err != nil {
 		return err
