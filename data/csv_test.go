@@ -276,3 +276,16 @@ func writePixelCSV(b *testing.B, images *data.Set, values []byte, n int) string 
 	}
 	return file.Name()
 }
+
+func TestNumPysCommentedHeader(t *testing.T) {
+	digest := func(text string) string {
+		return load(t, data.Source{Name: "csv", Path: write(t, t.TempDir(), "t.csv", []byte(text))}).Digest
+	}
+	const rows = "0,1,2\n1,3,4\n0,5,7\n1,2,9\n0,4,4\n1,8,1\n"
+	want := digest("label,x,y\n" + rows)
+	for _, text := range []string{"# label,x,y\n" + rows, "# label x y\n" + strings.ReplaceAll(rows, ",", " "), "# label, and two more\nlabel,x,y\n" + rows} {
+		if digest(text) != want {
+			t.Errorf("%q gives other samples", text)
+		}
+	}
+}

@@ -46,6 +46,19 @@ func (r headRow) filled() (n int) {
 	return n
 }
 
+// uncommented removes the "# " that np.savetxt puts before a header, where it hides the label or passes for a name.
+func (r headRow) uncommented(next headRow, label string) headRow {
+	name, marked := strings.CutPrefix(r.cells[0], "#")
+	switch {
+	case !marked || slices.ContainsFunc(next.cells, func(cell string) bool { _, _, ok := parseNumber(cell); return !ok && !isGap(cell) }):
+	case name == "" && r.separator == ' ' && len(r.cells) == len(next.cells)+1:
+		r.cells = r.cells[1:]
+	case len(r.cells) == len(next.cells) && hasName([]string{name}, label) && !hasName(r.cells, label):
+		r.cells = append([]string{strings.TrimSpace(name)}, r.cells[1:]...)
+	}
+	return r
+}
+
 // findHeader gives the sheet its header, from the ways in which its first rows
 // can be split. It returns the count of lines above the first row of data.
 func (s *sheet) findHeader(splits iter.Seq[[]headRow], o Options) (above int, err error) {
@@ -67,6 +80,10 @@ func (s *sheet) findLabel(splits iter.Seq[[]headRow], label string) ([]headRow, 
 	var widest headRow
 	for rows := range splits {
 		for i, row := range rows {
+			if i+1 < len(rows) {
+				row = row.uncommented(rows[i+1], label)
+				rows[i] = row
+			}
 			if row.separator != ' ' && (widest.cells == nil || row.filled() > widest.filled()+1) {
 				widest = row
 			}
