@@ -22,13 +22,14 @@ func TestBadNetworksAndAdversariesNameTheirKey(t *testing.T) {
 		"adversary={servers: [1], attack: nan, strength: 1.5}":        "adversary.strength: for nan",
 		"adversary={servers: [1], attack: label-flip, strength: 100}": "adversary.strength: for label-flip",
 
-		"algorithm.defense=krum":                               "algorithm.defense: krum needs 5 models",
-		"algorithm={defense: trimmed-mean, tolerate: 2}":       "algorithm.defense: trimmed-mean needs 5 models",
-		"algorithm.defense=median|--set|topology=line":         "server 0 with its neighbours has only 2",
-		"algorithm={name: hfl, defense: median}":               "the smallest group has only 1",
-		"algorithm={name: hfl, defense: krum}|--set|servers=6": "the smallest group has only 3",
-		"algorithm={name: afl, defense: median, fraction: .5}": "a round has only 2",
-		"algorithm={name: fedavg, defense: guard}":             "algorithm.defense: guard needs neighbours",
+		"algorithm={defense: krum, tolerate: 9223372036854775807}": "algorithm.tolerate, which is 9223372036854775807",
+		"algorithm.defense=krum":                                   "algorithm.defense: krum needs 5 models",
+		"algorithm={defense: trimmed-mean, tolerate: 2}":           "algorithm.defense: trimmed-mean needs 5 models",
+		"algorithm.defense=median|--set|topology=line":             "server 0 with its neighbours has only 2",
+		"algorithm={name: hfl, defense: median}":                   "the smallest group has only 1",
+		"algorithm={name: hfl, defense: krum}|--set|servers=6":     "the smallest group has only 3",
+		"algorithm={name: afl, defense: median, fraction: .5}":     "a round has only 2",
+		"algorithm={name: fedavg, defense: guard}":                 "algorithm.defense: guard needs neighbours",
 	} {
 		_, stderr := sim(t, exitBadInput, "--config|tiny.yaml|--set|"+sets)
 		contains(t, stderr, want)

@@ -60,7 +60,11 @@ func (p *Plan) checkDefense() error {
 	p.noteUnsaved("mixer", a.Defense, mixer)
 	if quorum, ok := mixer.(interface{ MinPeers() int }); ok {
 		if have, who := p.fewestPeers(); have > 0 && have < quorum.MinPeers() {
-			return fmt.Errorf("algorithm.defense: %s needs %d models to mix, but %s has only %d", a.Defense, quorum.MinPeers(), who, have)
+			cause := ""
+			if a.Defense == "krum" || a.Defense == "trimmed-mean" {
+				cause = fmt.Sprintf("; its need grows with algorithm.tolerate, which is %d", a.Tolerate)
+			}
+			return fmt.Errorf("algorithm.defense: %s needs %d models to mix, but %s has only %d%s", a.Defense, quorum.MinPeers(), who, have, cause)
 		}
 	}
 	return err
