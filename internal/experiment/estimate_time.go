@@ -21,6 +21,8 @@ const (
 	// valueSeconds is for one value of a vector that is copied or mixed, and savedValueSeconds for one in a checkpoint.
 	valueSeconds      = 0.4e-9
 	savedValueSeconds = 8e-9
+	// The last test also ranks each sample, if there are two classes, and adds it to its site's score.
+	areaSeconds, siteScoreSeconds = 0.4e-6, 0.8e-6
 	// privateStepCost is that of a private step, in plain ones.
 	privateStepCost = 2
 )
@@ -61,9 +63,20 @@ func (p *Plan) time(cores float64) time.Duration {
 		saves = math.Ceil(float64(c.Rounds) / float64(c.Checkpoint.Every))
 	}
 	seconds := float64(c.Rounds)*round + math.Ceil(float64(c.Rounds)/float64(c.Eval.Every))*test + oneTest
+	seconds += float64(sampled(int(holders), c.Eval.Servers)) * p.detailSeconds(cores)
 	seconds += saves * p.saveSeconds()
 	seconds += startAndReportSeconds + float64(p.Data.Train.Bytes()+p.Data.Test.Bytes())*dataByteSeconds
 	return time.Duration(min(seconds, 1e9) * float64(time.Second))
+}
+
+// detailSeconds is what the last test of one model adds to any other's.
+func (p *Plan) detailSeconds(cores float64) (seconds float64) {
+	test := p.Data.Test
+	if len(test.Classes()) == 2 {
+		seconds += areaSeconds * float64(test.Len())
+	}
+	// Few sites share their scores, which then cost next to nothing.
+	return seconds + siteScoreSeconds*float64(min(test.Len(), 4*len(test.Sites())))/cores
 }
 
 // saveSeconds is the time of one checkpoint.

@@ -3,7 +3,6 @@
 package measure
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -84,22 +83,35 @@ func thresholds(scores []float64, positive []bool) []tally {
 	if slices.ContainsFunc(scores, math.IsNaN) {
 		return nil
 	}
-	order := make([]int, len(scores))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	var tallies []tally
-	var seen tally
-	for k, i := range order {
+	// Plain numbers sort several times faster than indices, and gossip ranks once for each server.
+	sorted, split := make([]float64, len(scores)), 0
+	for i, score := range scores {
 		if positive[i] {
-			seen.positives++
+			sorted[split] = score
+			split++
 		} else {
-			seen.negatives++
+			sorted[len(sorted)-1-(i-split)] = score
 		}
-		if k+1 == len(order) || scores[order[k+1]] != scores[i] {
-			tallies = append(tallies, seen)
+	}
+	positives, negatives := sorted[:split], sorted[split:]
+	slices.Sort(positives)
+	slices.Sort(negatives)
+	tallies := make([]tally, 0, len(scores))
+	for p, n := len(positives), len(negatives); p+n > 0; {
+		highest := math.Inf(-1)
+		if p > 0 {
+			highest = positives[p-1]
 		}
+		if n > 0 {
+			highest = max(highest, negatives[n-1])
+		}
+		for p > 0 && positives[p-1] == highest {
+			p--
+		}
+		for n > 0 && negatives[n-1] == highest {
+			n--
+		}
+		tallies = append(tallies, tally{float64(len(positives) - p), float64(len(negatives) - n)})
 	}
 	return tallies
 }
