@@ -1,6 +1,9 @@
 package experiment
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/starling-fl/starling/internal/config"
@@ -25,5 +28,30 @@ func TestTheEstimateCountsEachDistanceOnce(t *testing.T) {
 				t.Errorf("%s under %s: %v pairs in %v s, want %v pairs", wiring, defense, p.krumPairs(), seconds, want)
 			}
 		}
+	}
+}
+
+func TestTheEstimateCountsTheLastTestsRankingAndSites(t *testing.T) {
+	seconds := func(classes int, keys string) float64 {
+		text := "x,site,label\n"
+		for row := range 60 {
+			text += fmt.Sprintf("%d,%d,%d\n", row%7, row/6, row%classes)
+		}
+		path := filepath.Join(t.TempDir(), "t.csv")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		c, err := config.Load("", []string{"data={name: csv" + keys + "}", "data.path=" + path, "servers=3", "model=mlp"}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p, err := Prepare(t.Context(), c, Env{Registry: NewRegistry()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p.detailSeconds(2)
+	}
+	if plain, ranked, both := seconds(3, ""), seconds(2, ""), seconds(2, ", site: site"); plain != 0 || ranked <= 0 || both <= ranked {
+		t.Errorf("three classes add %v s, two %v s, and two with sites %v s", plain, ranked, both)
 	}
 }
