@@ -93,6 +93,10 @@ func TestRunsNotYetExtendedAreInNoMean(t *testing.T) {
 	workspace(t)
 	sim(t, exitDone, "-c tiny.yaml --set sweep.seed=[1,2,3] -o s")
 	simUntil(t, "run 1/3", exitInterrupted, "resume s --set rounds=6 --one-at-a-time")
+	contains(t, text(t, "s", runfolder.ReportFile), "2 unfinished", "could stop quickly")
+	if _, err := os.Stat(filepath.Join("s", "paper", "table.tex")); err == nil {
+		t.Error("the table of the shorter runs is left")
+	}
 	stdout, _ := sim(t, exitDone, "report s")
 	contains(t, stdout, "2 unfinished")
 }

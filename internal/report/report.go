@@ -33,10 +33,23 @@ const (
 // into a subfolder, and a comparison into a new folder under runs/. Neither
 // ever replaces a run's or a sweep's own report. The files of an earlier report
 // there are removed. It may add to the study's warnings.
-func Write(s *stats.Study, out string) (string, error) { return save(s, out, true) }
+func Write(s *stats.Study, out string) (string, error) { return save(s, out, whole) }
 
-// WriteQuickly is Write into a run's own folder, for a process that must exit. It leaves out what would take long to read.
+// extent is how much of a report is written.
+type extent int
+
+const (
+	whole extent = iota
+	withoutServers
+	pageOnly // and without servers
+)
+
+// WriteQuickly is Write into a run's or sweep's own folder, for a process that must exit. It leaves out what would take long.
 func WriteQuickly(s *stats.Study) (string, error) {
+	if s.Sweep {
+		s.Warnings = append(s.Warnings, "This page has no files and leaves out single servers, so that the sweep could stop quickly. `sim report DIR` adds them.")
+		return save(s, "", pageOnly)
+	}
 	const mostBytes = 2 << 20
 	var size int64
 	for _, name := range []string{runfolder.ServersFile, runfolder.WeightsFile, runfolder.ExclusionsFile} {
@@ -46,12 +59,13 @@ func WriteQuickly(s *stats.Study) (string, error) {
 	}
 	if size > mostBytes {
 		s.Warnings = append(s.Warnings, "This report leaves out single servers, so that the run could stop quickly. `sim report DIR` adds them.")
+		return save(s, "", withoutServers)
 	}
-	return save(s, "", size <= mostBytes)
+	return save(s, "", whole)
 }
 
-func save(s *stats.Study, out string, withServers bool) (string, error) {
-	content, err := gather(s, withServers)
+func save(s *stats.Study, out string, extent extent) (string, error) {
+	content, err := gather(s, extent == whole)
 	if err != nil {
 		return "", err
 	}
@@ -70,8 +84,12 @@ func save(s *stats.Study, out string, withServers bool) (string, error) {
 		}
 	}
 	defer runtime.KeepAlive(ballast())
-	errPaper := content.savePaper(files)
-	view, err := content.render(files)
+	var target *folder
+	var errPaper error
+	if extent != pageOnly {
+		target, errPaper = files, content.savePaper(files)
+	}
+	view, err := content.render(target)
 	if err := errors.Join(errPaper, err, files.close()); err != nil {
 		return "", err
 	}
