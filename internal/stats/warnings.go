@@ -3,6 +3,7 @@ package stats
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,12 +44,39 @@ func (s *Study) warnTraining() {
 	}
 }
 
+// warnBlowUps names the groups with an error that is finite, so that their runs count as done, but out of all proportion.
+func (s *Study) warnBlowUps() {
+	const factor = 100
+	score := s.Final(s.Headline())
+	if score.Better != Lower {
+		return
+	}
+	var blown []string
+	for _, facet := range s.Facets() {
+		best := math.Inf(1)
+		for _, g := range facet.Groups {
+			if mean := g.Mean(score).Mean; mean > 0 {
+				best = min(best, mean)
+			}
+		}
+		for _, g := range facet.Groups {
+			if g.Mean(score).Mean > factor*best {
+				blown = append(blown, s.GroupLabel(g))
+			}
+		}
+	}
+	if len(blown) > 0 {
+		s.warnf("The mean %s is over %d times the best for %s. Runs that blow up vary so much that a t-test may call them inconclusive, and make them bold.", s.Score.Label, factor, listLabels(blown))
+	}
+}
+
 // warn names what makes the comparison less than fair.
 func (s *Study) warn() {
 	s.Warnings = slices.Clone(s.cautions)
 	s.warnRuns()
 	s.warnTuning()
 	s.warnBudget()
+	s.warnBlowUps()
 	s.warnTasks()
 	started := s.started()
 	several := len(s.Dirs) > 1
