@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/starling-fl/starling/internal/config"
+	"github.com/starling-fl/starling/internal/portable"
 	"github.com/starling-fl/starling/internal/runfolder"
 )
 
@@ -36,6 +37,18 @@ func openFolder(dir string) *folder {
 		}
 	}
 	return &folder{dir: dir, earlier: ourFile.FindAllString(string(list), -1)}
+}
+
+// Withdraw removes the page and the table of runs of a sweep that is about to change.
+// The report's other files stay listed, for the next one to replace or remove.
+func Withdraw(dir string) error {
+	if f := openFolder(dir); len(f.earlier) > 0 {
+		f.written = slices.Compact(slices.Sorted(slices.Values(f.earlier)))
+		if err := f.close(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(portable.Remove(filepath.Join(dir, runfolder.ReportFile)), portable.Remove(filepath.Join(dir, runfolder.SweepTableFile)))
 }
 
 // checkPaper refuses a folder in which the files for a paper would replace somebody's own.

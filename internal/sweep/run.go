@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path/filepath"
 	"slices"
 
 	"github.com/starling-fl/starling/internal/experiment"
 	"github.com/starling-fl/starling/internal/job"
-	"github.com/starling-fl/starling/internal/portable"
+	"github.com/starling-fl/starling/internal/report"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/telemetry"
 )
@@ -37,10 +36,8 @@ func (s *Sweep) Run(ctx context.Context, options Options) error {
 
 func (s *Sweep) tuneAndRun(ctx context.Context, options Options) error {
 	s.changed = true
-	for _, stale := range []string{runfolder.ReportFile, runfolder.SweepTableFile} {
-		if err := portable.Remove(filepath.Join(s.Dir, stale)); err != nil {
-			return err
-		}
+	if err := report.Withdraw(s.Dir); err != nil {
+		return err
 	}
 	s.announce(options.Metrics)
 	if err := s.runAll(ctx, slices.DeleteFunc(s.Pending(), func(run *Run) bool { return !run.tuning }), options); err != nil {
