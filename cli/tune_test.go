@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -66,4 +67,30 @@ func TestATunedSweepThatGrowsEndsAsAFreshOne(t *testing.T) {
 	for _, bad := range []string{"--set rounds=3", "--at soon", "--at best --round 1", "--set report.drop=seed=9", "-c absent.yaml"} {
 		sim(t, exitBadInput, "report s "+bad)
 	}
+}
+
+func TestTuningKeepsTheTestSamplesOutOrSaysSo(t *testing.T) {
+	workspace(t)
+	for name, first := range map[string]int{"all.csv": 0, "test.csv": 100, "copy.csv": 100} {
+		rows := "x,y\n"
+		for i := range 40 {
+			rows += fmt.Sprintf("%d,%d\n", first+i, i%2)
+		}
+		write(t, name, rows)
+	}
+	write(t, "s.yaml", `servers: 2
+rounds: 1
+model: {name: mlp, hidden: [2]}
+data: {name: csv, path: all.csv, label: y, validation: 0.2}
+sweep: {train.learning_rate: [0.1], tune: train.learning_rate, seed: [1, 2]}`)
+	for _, sets := range []string{"data.validation=all.csv", "data.validation=copy.csv --set data.test=test.csv"} {
+		_, stderr := sim(t, exitBadInput, "check -c s.yaml --set "+sets)
+		contains(t, stderr, "data.validation: holds the test samples")
+	}
+	const overlap = "may be test samples of another"
+	_, stderr := sim(t, exitDone, "-c s.yaml -o drawn")
+	contains(t, stderr, overlap)
+	contains(t, text(t, "drawn", "paper", "setup.md"), overlap)
+	sim(t, exitDone, "-c s.yaml -o fixed --set data.test=test.csv")
+	contains(t, text(t, "fixed", "paper", "setup.md"), "The test set takes no part")
 }

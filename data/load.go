@@ -35,6 +35,8 @@ type parts struct {
 	notes []string
 	// isSplit is set by a reader that has taken the shares and the test sites itself.
 	isSplit bool
+	// testSeeded is set once the test set has been drawn as a share.
+	testSeeded bool
 	// encode, if set, turns raw samples into features once they are split.
 	encode func() error
 	// features names those of a table.
@@ -99,7 +101,7 @@ func Load(ctx context.Context, src Source, rng *rand.Rand) (*Dataset, error) {
 		return nil, err
 	}
 	digest := p.digest()
-	return &Dataset{p.sets[training], p.sets[test], p.sets[validation], digest, seeded, p.inputs(), p.tokens, p.notes}, nil
+	return &Dataset{p.sets[training], p.sets[test], p.sets[validation], digest, seeded, p.testSeeded, p.inputs(), p.tokens, p.notes}, nil
 }
 
 func (src Source) check() error {

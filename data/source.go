@@ -79,6 +79,8 @@ type Dataset struct {
 	Digest string
 	// Seeded is true if a split was drawn, so that another stream gives other sets.
 	Seeded bool
+	// TestSeeded is true if the test set is such a split.
+	TestSeeded bool
 	// Inputs has an entry for each feature of a table, or each channel of
 	// normalised images. It is nil if the samples were not scaled.
 	Inputs []Input

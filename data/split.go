@@ -47,7 +47,7 @@ func (p *parts) split(src Source, rng *rand.Rand) (seeded bool, err error) {
 			return false, fmt.Errorf("%s: a share of %v of %d training samples leaves the %s set empty", roleKeys[role], share, train.Len(), roleNames[role])
 		}
 		p.moveTo(role, held)
-		seeded = true
+		seeded, p.testSeeded = true, p.testSeeded || role == test
 	}
 	return seeded, nil
 }

@@ -28,7 +28,10 @@ func (s Sweep) TuneSeeds() int { return s.tuneSeeds }
 func (s Sweep) tunes(key string) bool { return slices.Contains(s.Tuned(), key) }
 
 // untunable holds the keys that decide which samples are scored, or how: the best of those is the easiest.
-var untunable = []string{"seed", "data", "data.name", "data.path", "data.task", "data.test", "data.test_sites", "data.validation"}
+var untunable = []string{
+	"seed", "data", "data.name", "data.path", "data.sheet", "data.header", "data.task", "data.label", "data.trim_labels", "data.length",
+	"data.site", "data.test", "data.test_sites", "data.validation", "eval.samples", "eval.servers",
+}
 
 func (c *checker) tune(n *node) []*node {
 	items := n.items
@@ -68,6 +71,13 @@ func (s Sweep) checkTuning() error {
 	if s.tuneSeeds > 0 && len(s.tune) == 0 {
 		return errors.New("sweep.tune_seeds: needs sweep.tune, to say which keys are tuned")
 	}
+	if at := s.index(CaseAxis); at >= 0 && s.tunes(CaseAxis) {
+		for _, key := range untunable {
+			if key != "data" && differs(s.axes[at], key) {
+				c.report(s.tune[0], "sweep.tune", "cases cannot be tuned while they differ in %s, since it changes the samples that are scored", key)
+			}
+		}
+	}
 	for _, key := range s.tune {
 		held := slices.ContainsFunc(s.axes, func(a axis) bool {
 			return a.key == key.text || !s.tunes(a.key) && slices.ContainsFunc(a.choices, func(one choice) bool { return holding(one.settings, key.text) != nil })
@@ -79,6 +89,19 @@ func (s Sweep) checkTuning() error {
 		}
 	}
 	return Invalid(c.problems...)
+}
+
+// differs reports whether an axis's choices do not all say the same of a key.
+func differs(a axis, key string) bool {
+	said := map[string]bool{}
+	for _, one := range a.choices {
+		value := ""
+		if n := holding(one.settings, key); n != nil {
+			value = n.String()
+		}
+		said[value] = true
+	}
+	return len(said) > 1
 }
 
 // checkValidation makes sure that a run has samples to be tuned on, and that they are not its test samples.

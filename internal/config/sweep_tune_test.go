@@ -40,6 +40,8 @@ func TestTuningAndReportProblems(t *testing.T) {
 		valid + "sweep: {rounds: [1], tune: [round]}":                                     `did you mean "rounds"?`,
 		valid + "sweep: {tune: [rounds]}":                                                 "no values to try",
 		valid + "sweep: {seed: [1, 2], tune: [seed]}":                                     "cannot be tuned",
+		valid + "sweep: {data.label: [a, b], tune: data.label}":                           "cannot be tuned",
+		valid + "sweep: {cases: {a: {}, b: {data: {validation: 0.3}}}, tune: cases}":      "differ in data.validation",
 		valid + "sweep: {tune: {rounds: [1, 2]}}":                                         "their values go beside tune",
 		valid + "sweep: {seed: [1, 2], tune_seeds: 1}":                                    "needs sweep.tune",
 		valid + "sweep: {rounds: [1], tune: rounds, tune_seeds: 0.5}":                     "whole number",

@@ -48,6 +48,7 @@ func (p *Plan) setup() runfolder.Setup {
 		Adversaries: adversaries(c), UnusedSamples: p.UnusedSamples, Notes: p.Notes,
 		Colour: p.algorithm.Colour, FixedWeights: p.algorithm.FixedWeights,
 		TrainSamples: train.Len() - p.UnusedSamples - p.HeldOut(), TestSamples: sampled(p.Data.Test.Len(), c.Eval.Samples),
+		TestSeeded: p.Data.TestSeeded,
 	}
 	if p.Data.Validation != nil {
 		s.ValidationSamples = p.Data.Validation.Len()

@@ -74,6 +74,18 @@ train: {optimizer: sgd, learning_rate: 0.1, momentum: 0, shuffle: false, local_s
 	}
 }
 
+func TestTheSetUpListsEveryValueOfADefencesKey(t *testing.T) {
+	s := load(t, runtest.Sweep(t, runfolder.Sweep{Axes: []runfolder.Axis{axis("cases", "a", "b")}}, func(at []int) *runtest.Run {
+		return new(runtest.Done(1, []string{
+			"algorithm: {name: fedavg, defense: krum, tolerate: 1}",
+			"algorithm: {name: fedprox, mu: 1, defense: krum, tolerate: 3}",
+		}[at[0]], 0.5))
+	}))
+	if got := setup(s).pandoc(strings.Clone); !strings.Contains(got, "Krum [@blanchard2017machine] (tolerate = 1 or 3).") {
+		t.Error(got)
+	}
+}
+
 func TestMarkdown(t *testing.T) {
 	s := load(t, runtest.Sweep(t, runfolder.Sweep{Axes: []runfolder.Axis{axis("cases", "a|b", "[x](y) <i>")}}, func(at []int) *runtest.Run {
 		return new(runtest.Done(1, "", 0.5+0.1*float64(at[0])))
@@ -99,14 +111,17 @@ func TestAReusedFolderKeepsOnlyTheNewReportAndTheUsersFiles(t *testing.T) {
 		_, err := os.Stat(name)
 		return err == nil
 	}
-	for _, out := range []string{"listed", "first-release"} {
+	for _, out := range []string{"listed", "first-release", "first-release-resumed"} {
 		_, err := Write(load(t, a, b), out)
 		must(t, err)
 		stale := []string{"figures/differences.pdf", "tables/differences.tex", "paper/table.tex"}
-		if out == "first-release" {
+		if out != "listed" {
 			stale = stale[:2]
 			must(t, os.Remove(filepath.Join(out, listFile)))
 			must(t, os.RemoveAll(filepath.Join(out, paperDir)))
+		}
+		if out == "first-release-resumed" {
+			must(t, Withdraw(out))
 		}
 		must(t, os.WriteFile(filepath.Join(out, figuresDir, "mine.pdf"), nil, 0o666))
 		before := slices.IndexFunc(stale, func(name string) bool { return !exists(filepath.Join(out, name)) })

@@ -124,13 +124,22 @@ type setting struct {
 	values []string
 }
 
-// inUse lists the keys of a section, less those in skip, those tuned, and those that are off by default and here.
-func (n narrator) inUse(section string, skip ...string) (used []setting) {
+// keys lists those that any run has in a section.
+func (n narrator) keys(section string) []string {
 	var keys []string
 	for _, r := range n.runs {
 		keys = append(keys, r.Keys(section)...)
 	}
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+	return slices.Compact(slices.Sorted(slices.Values(keys)))
+}
+
+func within(key string, sections []string) bool {
+	return slices.ContainsFunc(sections, func(section string) bool { return strings.HasPrefix(key+".", section+".") })
+}
+
+// inUse lists the keys of a section, less those in skip, those tuned, and those that are off by default and here.
+func (n narrator) inUse(section string, skip ...string) (used []setting) {
+	for _, key := range n.keys(section) {
 		short, values := strings.TrimPrefix(key, section+"."), n.values(key)
 		off := func(key string) bool {
 			return !slices.ContainsFunc(n.values(key), func(v string) bool { return !isZero(v) })
@@ -138,7 +147,7 @@ func (n narrator) inUse(section string, skip ...string) (used []setting) {
 		fallback, fixed := config.Default(key)
 		switch {
 		case len(values) == 0, slices.Equal(values, []string{"[]"}), short == "name", filepath.IsAbs(values[0]):
-		case slices.ContainsFunc(slices.Concat(skip, n.tuned), func(other string) bool { return strings.HasPrefix(key+".", other+".") }):
+		case within(key, slices.Concat(skip, n.tuned)):
 		case fixed && isZero(fallback) && off(key), idle[key] != "" && off(idle[key]):
 		default:
 			if at := slices.Index(values, "0"); at >= 0 && zeroMeans[key] != "" {
@@ -252,8 +261,7 @@ func (n narrator) conditions() []string {
 	var defences []string
 	for _, name := range n.values("algorithm.defense") {
 		having := n.where(func(r *stats.Run) bool { return value(r, "algorithm.defense") == name })
-		others := slices.DeleteFunc(having.runs[0].Keys("algorithm"), func(key string) bool { return slices.Contains(defenceKeys[1:], key) })
-		having.runs = having.runs[:1:1]
+		others := slices.DeleteFunc(having.keys("algorithm"), func(key string) bool { return within(key, defenceKeys[1:]) })
 		defences = append(defences, n.title("algorithm.defense", name)+bracket(having.settings("algorithm", others...)))
 	}
 	feedback := when(slices.Contains(n.values("compression.error_feedback"), "true"), " What is left out is fed back"+cite(citations().Names["compression.error_feedback"]["true"].Cite...)+".")
@@ -287,7 +295,7 @@ func (n narrator) tuning() []string {
 			grids = append(grids, stats.Printable(fmt.Sprintf("%s from {%s}%s", n.KeyName(key), grid, when(len(users) > 1, " for "+and(users[grid])))))
 		}
 	}
-	return []string{when(len(grids) > 0, "For each method and setting, we choose by "+n.TuningRule()+": "+strings.Join(grids, "; ")+". The test set takes no part in this choice.")}
+	return []string{when(len(grids) > 0, "For each method and setting, we choose by "+n.TuningRule()+": "+strings.Join(grids, "; ")+". "+n.TuningAndTest())}
 }
 
 func (n narrator) evaluation() []string {

@@ -149,6 +149,8 @@ type Setup struct {
 	TrainSamples      int `json:"train_samples,omitempty"`
 	ValidationSamples int `json:"validation_samples,omitempty"`
 	TestSamples       int `json:"test_samples,omitempty"`
+	// TestSeeded is true if the seed drew the test set from the training data.
+	TestSeeded bool `json:"test_seeded,omitempty"`
 	// Colour is the algorithm's own in figures, as "#d55e00".
 	Colour string `json:"colour,omitempty"`
 	// FixedWeights is whether the algorithm's weights follow from the graph alone.

@@ -160,6 +160,9 @@ func (s *Study) warnTuning() {
 			edges = append(edges, fmt.Sprintf("%s (%s)", s.GroupLabel(g), strings.Join(t.edges(s.KeyName), ", ")))
 		}
 	}
+	if s.testsOverlapTuning() {
+		s.warnf("%s To keep them apart, give data.test a file, or set data.test_sites.", s.TuningAndTest())
+	}
 	if len(open) > 0 {
 		s.warnf("Some tuning runs have failed or not ended, so these have only the best values so far: %s.", listLabels(open))
 	}
@@ -169,6 +172,20 @@ func (s *Study) warnTuning() {
 	if len(edges) > 0 {
 		s.warnf("A value was chosen at the edge of its grid, and a better one may lie beyond, for %s.", listLabels(edges))
 	}
+}
+
+// testsOverlapTuning reports whether one seed's validation samples may be among another's test samples.
+func (s *Study) testsOverlapTuning() bool {
+	runs := slices.DeleteFunc(s.Plain().started(), func(r *Run) bool { return r.tuning == nil })
+	return len(distinct(runs, seedOf)) > 1 && slices.ContainsFunc(runs, func(r *Run) bool { return r.Setup.TestSeeded })
+}
+
+// TuningAndTest is the sentence that says how far the test set was kept out of the tuning.
+func (s *Study) TuningAndTest() string {
+	if s.testsOverlapTuning() {
+		return "No test score takes part in the choice, but each seed draws its own test set, so one seed's validation samples may be test samples of another."
+	}
+	return "The test set takes no part in the choice."
 }
 
 // TuningRule words how values were chosen, to follow "by". It is empty without tuning.
@@ -225,7 +242,7 @@ func (s *Study) tuningTables() (chosen, tried Table) {
 	if samples := s.samples(func(setup runfolder.Setup) int { return setup.ValidationSamples }); samples != "" {
 		note += "There are " + samples + " validation samples. "
 	}
-	note += "The test set took no part."
+	note += s.TuningAndTest()
 	chosen = tabulate(s, Table{Name: "tuning", Title: "Values chosen by tuning", Note: note}, winners, append(fields,
 		words("tried", "Tried", func(row trialRow) string { return strconv.Itoa(len(row.trials)) }),
 		words("edge", "At an edge", func(row trialRow) string { return strings.Join(row.edges(s.KeyName), ", ") })))

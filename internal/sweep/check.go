@@ -68,7 +68,21 @@ func (s *Sweep) checkRun(ctx context.Context, run *Run, also func(*Run, *experim
 		return nil, err
 	}
 	run.Estimate = plan.Estimate()
+	if len(s.Config.Sweep.Tuned()) > 0 && validatesOnTest(plan) {
+		return nil, errors.New("data.validation: holds the test samples, which take no part in tuning; give another file, or a share such as 0.1")
+	}
 	return plan.Notes, also(run, plan)
+}
+
+// validatesOnTest reports whether the validation set is a copy of the test set, or the whole file that it was taken from.
+func validatesOnTest(plan *experiment.Plan) bool {
+	source, sets := plan.Config.Data, plan.Data
+	if source.Validation.Path == "" {
+		return false
+	}
+	size := sets.Validation.Len()
+	return source.Validation.Path == source.Path && size == sets.Train.Len()+sets.Test.Len() ||
+		size == sets.Test.Len() && sets.Validation.Digest() == sets.Test.Digest()
 }
 
 // tally gathers messages that many runs may share.
