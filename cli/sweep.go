@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/starling-fl/starling/internal/job"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/stats"
 	"github.com/starling-fl/starling/internal/sweep"
@@ -21,7 +22,11 @@ func (a *app) runSweep(ctx context.Context, s *sweep.Sweep, flags runFlags, metr
 			var out sheet
 			out.add("folder", "%s", s.Dir)
 			out.add("to continue", "%s", resumeHint(s.Dir))
-			return errors.Join(err, a.print(out.String()))
+			// The hint comes first, since the process may end before the page is drawn.
+			if err = errors.Join(err, a.print(out.String())); ctx.Err() != nil {
+				err = errors.Join(err, job.ReportInterrupted(s.Dir))
+			}
+			return err
 		}
 	}
 	study, err := stats.Load(s.Dir)

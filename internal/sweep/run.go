@@ -25,16 +25,8 @@ type Options struct {
 }
 
 // Run runs the pending runs. A run's own failure goes to its Err, so an error
-// here is an interruption, which leaves a page of the results so far, or the sweep's folder failing.
+// here is an interruption, or the sweep's folder failing.
 func (s *Sweep) Run(ctx context.Context, options Options) error {
-	err := s.tuneAndRun(ctx, options)
-	if err != nil && ctx.Err() != nil {
-		return errors.Join(err, job.ReportInterrupted(s.Dir))
-	}
-	return err
-}
-
-func (s *Sweep) tuneAndRun(ctx context.Context, options Options) error {
 	s.changed = true
 	if err := report.Withdraw(s.Dir); err != nil {
 		return err
