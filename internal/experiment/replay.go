@@ -18,6 +18,9 @@ const replayedRounds = 2
 // Replays reports whether [Plan.CheckReplay] can be trusted, and run here: a
 // program's own parts need not repeat their results, nor need a GPU.
 func (p *Plan) Replays() bool {
+	if p.Config.Algorithm.Shape().Groups > 0 && usesMixer(p.Config) {
+		return false // the earliest folders of format 1 weighed such leaders otherwise
+	}
 	return p.Config.Device == "cpu" && len(p.Config.Cluster.Workers) == 0 && slices.Equal(Names(p.registry), Names(NewRegistry()))
 }
 
