@@ -48,12 +48,23 @@ func TestPins(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.name(), func(t *testing.T) {
 			t.Parallel()
-			if got, err := outcome(t, c); portable(got) != portable(pins[c.name()]) && !isWithdrawn(c, err) {
+			want := pins[c.name()]
+			got, err := outcome(t, c)
+			if hasIdleDefense(c, err) {
+				c.defense = none
+				got, err = outcome(t, c)
+			}
+			if portable(got) != portable(want) && !isWithdrawn(c, err) {
 				t.Errorf("\n     %s\ngot  %s\nwant %s\nerror: %v\nsim --set '%s'",
-					strings.SplitN(pinsHeader, "\t", 2)[1], got, pins[c.name()], err, strings.Join(c.settings(), "' --set '"))
+					strings.SplitN(pinsHeader, "\t", 2)[1], got, want, err, strings.Join(c.settings(), "' --set '"))
 			}
 		})
 	}
+}
+
+// hasIdleDefense reports the refusal of a defence under cfl. The release ignored it, so the pin holds without it.
+func hasIdleDefense(c pinCase, err error) bool {
+	return c.algorithm.name == "cfl" && c.attack.name != none.name && err != nil && strings.Contains(err.Error(), "would stop no attack")
 }
 
 // isWithdrawn reports a defence under afl that the attack went round. The release gave it a score, which misled.
