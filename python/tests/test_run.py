@@ -89,6 +89,14 @@ def test_a_diverged_run_names_its_folder():
     assert starling.load(caught.value.folder).summary["status"] == "diverged"
 
 
+@pytest.fixture
+def _ctrl_c_is_heard():
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("_ctrl_c_is_heard")
 def test_ctrl_c_leaves_a_run_that_resumes_to_the_same_bits(monkeypatch):
     shown = []
 
