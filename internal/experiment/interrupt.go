@@ -9,14 +9,16 @@ import (
 )
 
 // An interrupted run keeps its last finished round in one of two ways. If rounds
-// are short, it finishes those under way and saves. If they are long, each ends
-// in a draft: a checkpoint that is written, but committed only by an interruption.
+// fit in its grace, it finishes those under way and saves. If they are longer, each
+// ends in a draft: a checkpoint that is written, but committed only by an interruption.
 
 const (
 	// quickSave is the most seconds that a checkpoint may be expected to take, if an interruption is to wait for it.
 	quickSave = 0.5
 	// workPerDraft is how much longer a run works than it spends on drafts.
 	workPerDraft = 30
+	// workPerSpareDraft is the same where a round should fit in the grace, so that a draft is only for a slow one.
+	workPerSpareDraft = 600
 )
 
 type draft struct {
@@ -46,10 +48,15 @@ func (r *run) withGrace(ctx context.Context) (_ context.Context, release func())
 	return lenient, func() { stop(); cancel(nil) }
 }
 
-// draftIsDue reports whether a round that ends so many rounds from now should end in a draft.
-func (r *run) draftIsDue(rounds int) bool {
-	worked := min(time.Since(r.lastSaved), time.Since(r.draft.at)) + time.Duration(rounds)*r.pace
-	return r.pace > r.Grace/4 && worked > workPerDraft*r.draft.took && r.savesQuickly()
+// hasLongRounds reports whether two rounds under way might outlast the grace.
+func (r *run) hasLongRounds() bool { return r.pace > r.Grace/4 && r.savesQuickly() }
+
+func (r *run) draftIsDue() bool {
+	work := workPerDraft * r.draft.took
+	if r.pace < r.Grace*2/3 {
+		work = workPerSpareDraft * r.draft.took
+	}
+	return r.hasLongRounds() && min(time.Since(r.lastSaved), time.Since(r.draft.at)) > work
 }
 
 func (r *run) saveDraft(ctx context.Context, round int) error {

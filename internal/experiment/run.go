@@ -166,9 +166,9 @@ func (r *run) play(ctx context.Context, interrupted func() bool) (last *outcome,
 	allowed := r.progress.Round
 	for round := allowed + 1; round <= rounds; round++ {
 		began := time.Now()
-		// Actors may run one round ahead, unless this one must end with all at rest.
+		// Actors may run one round ahead, unless this one may have to end with all at rest.
 		horizon := round + 1
-		if r.isTested(round) || r.saveIsDue(round, 2) || r.draftIsDue(1) || r.pace == 0 || interrupted() {
+		if r.isTested(round) || r.saveIsDue(round, 2) || r.hasLongRounds() || r.pace == 0 || interrupted() {
 			horizon = round
 		}
 		for allowed < horizon {
@@ -185,7 +185,7 @@ func (r *run) play(ctx context.Context, interrupted func() bool) (last *outcome,
 			return nil, r.saveAndStop(ctx, round)
 		case r.saveIsDue(round, 1):
 			err = r.save(ctx, round)
-		case r.draftIsDue(0):
+		case r.draftIsDue():
 			err = r.saveDraft(ctx, round)
 		}
 		if err != nil {

@@ -34,8 +34,8 @@ func Name(configFile string) string {
 	return strings.TrimSuffix(filepath.Base(cmp.Or(configFile, "run")), filepath.Ext(configFile))
 }
 
-// grace leaves an interrupted run most of its two seconds for stopping, and for its report.
-const grace = 700 * time.Millisecond
+// grace leaves an interrupted run half of its two seconds for stopping, and for its report.
+const grace = 900 * time.Millisecond
 
 // Run runs the rounds that are left, writes the report, and lets go of the folder.
 func (j *Job) Run(ctx context.Context, options experiment.RunOptions) (runfolder.Summary, error) {

@@ -1,0 +1,36 @@
+package experiment
+
+import (
+	"testing"
+	"time"
+
+	"github.com/starling-fl/starling/internal/config"
+)
+
+func TestDraftsAreRareWhereARoundFitsInTheGrace(t *testing.T) {
+	c, err := config.Load("", []string{"data={name: idx, path: ../../testdata/oracle/data}", "servers=3", "model=mlp"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := Prepare(t.Context(), c, Env{Registry: NewRegistry()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const took = time.Second
+	for _, c := range []struct {
+		pace, sinceDraft time.Duration
+		want             bool
+	}{
+		{10 * time.Second, 1000 * took, false},
+		{30 * time.Second, 100 * took, false},
+		{30 * time.Second, 1000 * took, true},
+		{90 * time.Second, 10 * took, false},
+		{90 * time.Second, 100 * took, true},
+	} {
+		r := &run{Plan: plan, RunOptions: RunOptions{Grace: time.Minute}, pace: c.pace}
+		r.draft = draft{at: time.Now().Add(-c.sinceDraft), took: took}
+		if got := r.draftIsDue(); got != c.want {
+			t.Errorf("rounds of %v, %v after a draft: due is %v", c.pace, c.sinceDraft, got)
+		}
+	}
+}
