@@ -189,6 +189,9 @@ func repeat(dst, pattern []float32) {
 
 // Fill sets every element of dst to value.
 func Fill(dst []float32, value float32) {
+	if fillVector(dst, value) {
+		return
+	}
 	const direct = 256 // beyond this, copying what is already filled is faster
 	rest, four := dst[:min(len(dst), direct)], [4]float32{value, value, value, value}
 	for ; len(rest) >= 8; rest = rest[8:] {

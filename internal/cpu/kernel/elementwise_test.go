@@ -54,6 +54,28 @@ func TestReLUKeepsNaNAndHasNoGradientAtZero(t *testing.T) {
 	sameBits(t, "ReLUGrad", y, slices.Repeat([]float32{0, 0, 7, 0}, 5))
 }
 
+func TestFill(t *testing.T) {
+	for _, n := range []int{0, 1, 7, 8, 9, 16, 23, 80, 1001} {
+		got := onEveryPath(t, func() [][]float32 {
+			dst := guarded(t, n)
+			Fill(dst, 2.5)
+			return [][]float32{dst}
+		})
+		sameBits(t, "Fill", got[0], slices.Repeat([]float32{2.5}, n))
+	}
+}
+
+// Beside 2^60 a double loses a 1, so the sum tells the order in which a row was added.
+func TestRowsAreSummedFromLeftToRight(t *testing.T) {
+	row := []float32{1, 0x1p60, -0x1p60, 2, 4, 8, 16, 32, 64}
+	got := onEveryPath(t, func() [][]float32 {
+		sums := guarded(t, 13)
+		ReduceRows(Add, sums, slices.Repeat(row, 13))
+		return [][]float32{sums}
+	})
+	sameBits(t, "ReduceRows", got[0], slices.Repeat([]float32{126}, 13))
+}
+
 func TestReductionsAndTranspose(t *testing.T) {
 	rng := rand.New(rand.NewPCG(6, 6))
 	for _, rows := range []int{1, 7, 200} {

@@ -7,6 +7,9 @@ func ReduceRows(op BinaryOp, dst, x []float32) {
 		return
 	}
 	width, i := len(x)/len(dst), 0
+	if op == Add {
+		i = sumRowsVector(dst, x, width)
+	}
 	for ; i+4 <= len(dst) && (op == Add || op == Max); i += 4 {
 		foldFour(op, (*[4]float32)(dst[i:]), x[i*width:], width)
 	}

@@ -1,0 +1,37 @@
+//go:build !purego
+
+package kernel
+
+//go:noescape
+func fillEights(dst *float32, n int, value float32)
+
+//go:noescape
+func sumEightRows(sums *[8]float64, x *float32, stride, quads int)
+
+// fillVector fills dst, unless it is too short.
+func fillVector(dst []float32, value float32) bool {
+	if active == portable || len(dst) < 8 {
+		return false
+	}
+	fillEights(&dst[0], len(dst), value)
+	return true
+}
+
+// sumRowsVector sums the first rows of x into dst, and returns how many.
+func sumRowsVector(dst, x []float32, width int) (done int) {
+	if active == portable || width < 4 {
+		return 0
+	}
+	for ; done+8 <= len(dst); done += 8 {
+		var sums [8]float64
+		rows := x[done*width:][:8*width]
+		sumEightRows(&sums, &rows[0], width, width/4)
+		for i, sum := range &sums {
+			for _, value := range rows[i*width:][width&^3 : width] {
+				sum += float64(value)
+			}
+			dst[done+i] = float32(sum)
+		}
+	}
+	return done
+}

@@ -1,0 +1,64 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// func fillEights(dst *float32, n int, value float32)
+TEXT ·fillEights(SB), NOSPLIT, $0-20
+	MOVQ         dst+0(FP), DI
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS value+16(FP), Y0
+	LEAQ         -32(DI)(CX*4), AX
+
+eight:
+	VMOVUPS Y0, (DI)
+	ADDQ    $32, DI
+	CMPQ    DI, AX
+	JB      eight
+	VMOVUPS Y0, (AX) // may overlap the one before
+	VZEROUPPER
+	RET
+
+// COLUMN adds four floats to sums, as doubles.
+#define COLUMN(x, y, sums) \
+	VCVTPS2PD x, y \
+	VADDPD    y, sums, sums
+
+// QUAD adds the next four columns of the four rows at p to their sums, from left to right.
+#define QUAD(p, sums) \
+	VMOVUPS   (p), X0 \
+	VMOVUPS   (p)(BX*2), X2 \
+	VUNPCKLPS (p)(BX*1), X0, X4 \
+	VUNPCKHPS (p)(BX*1), X0, X5 \
+	VUNPCKLPS (p)(R8*1), X2, X6 \
+	VUNPCKHPS (p)(R8*1), X2, X7 \
+	VUNPCKLPD X6, X4, X0 \
+	VUNPCKHPD X6, X4, X1 \
+	VUNPCKLPD X7, X5, X2 \
+	VUNPCKHPD X7, X5, X3 \
+	COLUMN(X0, Y0, sums) \
+	COLUMN(X1, Y1, sums) \
+	COLUMN(X2, Y2, sums) \
+	COLUMN(X3, Y3, sums) \
+	ADDQ      $16, p
+
+// func sumEightRows(sums *[8]float64, x *float32, stride, quads int)
+TEXT ·sumEightRows(SB), NOSPLIT, $0-32
+	MOVQ   sums+0(FP), DI
+	MOVQ   x+8(FP), SI
+	MOVQ   stride+16(FP), BX
+	MOVQ   quads+24(FP), CX
+	SHLQ   $2, BX
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (SI)(BX*4), AX
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+
+quad:
+	QUAD(SI, Y8)
+	QUAD(AX, Y9)
+	DECQ    CX
+	JNZ     quad
+	VMOVUPD Y8, (DI)
+	VMOVUPD Y9, 32(DI)
+	VZEROUPPER
+	RET

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package kernel
+
+func fillVector([]float32, float32) bool { return false }
+
+func sumRowsVector(_, _ []float32, _ int) (done int) { return 0 }
