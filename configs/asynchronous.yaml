@@ -15,4 +15,4 @@ sweep:
     fedavg: {algorithm: fedavg, rounds: 12}
     fedbuff: {algorithm: {name: fedbuff, buffer: 8}, rounds: 48}
     d-psgd: {algorithm: d-psgd, rounds: 12}
-    async-gossip: {algorithm: {name: async-gossip, period: 1s}, rounds: 24}
+    async-gossip: {algorithm: {name: async-gossip, period: 4s}, rounds: 24}
