@@ -3,19 +3,10 @@ package experiment
 import (
 	"testing"
 	"time"
-
-	"github.com/starling-fl/starling/internal/config"
 )
 
 func TestDraftsAreRareWhereARoundFitsInTheGrace(t *testing.T) {
-	c, err := config.Load("", []string{"data={name: idx, path: ../../testdata/oracle/data}", "servers=3", "model=mlp"}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan, err := Prepare(t.Context(), c, Env{Registry: NewRegistry()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	plan := planOf(t, "", "data={name: idx, path: ../../testdata/oracle/data}", "servers=3", "model=mlp")
 	const took = time.Second
 	for _, c := range []struct {
 		pace, sinceDraft time.Duration

@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/starling-fl/starling/internal/config"
 )
 
 func TestTheEstimateCountsEachDistanceOnce(t *testing.T) {
@@ -14,16 +12,7 @@ func TestTheEstimateCountsEachDistanceOnce(t *testing.T) {
 		"topology=complete": 20 * 19 / 2, "topology=ring": 20 * 3, "algorithm=hfl": 2 * 10 * 9 / 2, "algorithm={name: fedavg, fraction: 0.5}": 10 * 9 / 2,
 	} {
 		for _, defense := range []string{"none", "median", "krum"} {
-			c, err := config.Load("", []string{
-				"data={name: idx, path: ../../testdata/oracle/data}", "servers=20", "model=mlp", wiring, "algorithm.defense=" + defense, "algorithm.tolerate=0",
-			}, nil)
-			if err != nil {
-				t.Fatal(err)
-			}
-			p, err := Prepare(t.Context(), c, Env{Registry: NewRegistry()})
-			if err != nil {
-				t.Fatal(err)
-			}
+			p := planOf(t, "", "data={name: idx, path: ../../testdata/oracle/data}", "servers=20", "model=mlp", wiring, "algorithm.defense="+defense, "algorithm.tolerate=0")
 			if seconds := p.defenseSeconds(2); p.krumPairs() != want || (seconds > 0) != (defense != "none") {
 				t.Errorf("%s under %s: %v pairs in %v s, want %v pairs", wiring, defense, p.krumPairs(), seconds, want)
 			}
@@ -41,14 +30,7 @@ func TestTheEstimateCountsTheLastTestsRankingAndSites(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		c, err := config.Load("", []string{"data={name: csv" + keys + "}", "data.path=" + path, "servers=3", "model=mlp"}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		p, err := Prepare(t.Context(), c, Env{Registry: NewRegistry()})
-		if err != nil {
-			t.Fatal(err)
-		}
+		p := planOf(t, "", "data={name: csv"+keys+"}", "data.path="+path, "servers=3", "model=mlp")
 		return p.detailSeconds(2)
 	}
 	if plain, ranked, both := seconds(3, ""), seconds(2, ""), seconds(2, ", site: site"); plain != 0 || ranked <= 0 || both <= ranked {

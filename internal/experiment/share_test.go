@@ -92,14 +92,7 @@ func TestAModelsDetailsAreDroppedOnceSummed(t *testing.T) {
 }
 
 func TestAShareCarriesTheONNXFile(t *testing.T) {
-	c, err := config.Load("../../testdata/oracle/onnx-regression.yaml", []string{"model.frozen=['*.bias']"}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan, err := Prepare(t.Context(), c, Env{Registry: NewRegistry()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	plan := planOf(t, "../../testdata/oracle/onnx-regression.yaml", "model.frozen=['*.bias']")
 	plan.Config.Model.Path = "absent.onnx"
 	homes := []int{0, 1, 0, 1}
 	share, err := plan.kit().shares(homes)
