@@ -19,8 +19,8 @@ const bandLen = 6144
 // NewConv plans a convolution. With relu, a ReLU comes last.
 func NewConv(s ConvShape, relu bool) *Conv {
 	c := &Conv{geometry: newGeometry(s), relu: relu}
-	c.input, c.bias = c.reserve(c.group()*c.frameLen()), c.reserve(c.paddedOut)
 	c.pairPixels()
+	c.input, c.bias = c.reserve(c.group()*c.frameLen()), c.reserve(roundUp(c.Out, lanes))
 	switch {
 	case c.winograd:
 		c.tiles = newWinograd(&c.geometry, &c.layout, c.group())
@@ -28,12 +28,12 @@ func NewConv(s ConvShape, relu bool) *Conv {
 		c.tiles.overlay()
 	case c.wide:
 		c.direct = product{rows: c.groupPatches(), depth: c.taps(), width: c.Out}
+	case c.paired:
+		c.band = c.directBand()
+		c.direct = c.pairedProduct()
 	default:
-		c.band = min(c.workH, max(2, bandLen/(c.workW*c.paddedOut)&^1))
+		c.band = c.directBand()
 		c.direct = product{rows: c.patches(c.band), depth: c.taps(), width: c.paddedOut}
-		if c.paired {
-			c.direct = c.pairedProduct()
-		}
 	}
 	if s.Pool && !c.winograd && !c.paired && c.paddedOut == s.Out && len(c.direct.depth) <= depthBlock {
 		c.pooled = product{depth: c.direct.depth, width: s.Out, pool: true, floor: floorOf(relu)}
@@ -47,6 +47,8 @@ func NewConv(s ConvShape, relu bool) *Conv {
 	}
 	return c
 }
+
+func (c *Conv) directBand() int { return min(c.workH, max(2, bandLen/(c.workW*c.paddedOut)&^1)) }
 
 // PackedLen is the length of the packed weights.
 func (c *Conv) PackedLen() int {

@@ -54,13 +54,13 @@ func (g *ConvWeightGrad) pairedProduct() product {
 func (g *geometry) firstOfPair(tap int) int { return min(tap&^1, g.KernelW-2) }
 
 func (g *ConvWeightGrad) runPaired(dw, x, dy, choice, scratch []float32) {
-	p, staged, lineLen := g.direct, g.gradient.of(scratch), (g.outW+1)*halfLanes
+	p, staged := g.direct, g.gradient.of(scratch)
 	p.c, p.b = matrix{g.sums.of(scratch), lanes}, matrix{staged, halfLanes}
 	p.start = p.c
 	for n := range g.Batch {
-		g.stage(matrix{staged[halfLanes:], lineLen}, dy, choice, n)
+		g.stage(staged[halfLanes:], dy, choice, n)
 		for line := range g.outH {
-			clear(staged[(line+1)*lineLen:][:halfLanes]) // the line spilled into it
+			clear(staged[(line+1)*g.stagedLine:][:halfLanes]) // the line spilled into it
 		}
 		p.a = g.frame(g.input.of(scratch), x, n)
 		p.run()
@@ -80,8 +80,11 @@ func (g *geometry) suitsSpreading() bool {
 	return g.In <= narrowChannels && g.Out <= depthBlock && g.StrideH == 1 && g.StrideW == 1 && !threeByThree && fillsTiles
 }
 
+// kernelLine is the length of one line of the kernel, in whole vectors.
+func (g *geometry) kernelLine() int { return roundUp(g.KernelW*g.In, lanes) }
+
 func (g *ConvInputGrad) planSpreading() {
-	lineLen := roundUp(g.KernelW*g.In, lanes)
+	lineLen := g.kernelLine()
 	g.framed, g.frameW = true, max(g.frameW, g.outW-1+ceilDiv(lineLen, g.In))
 	g.input, g.lines = g.reserve(g.frameLen()), g.packed.reserve(g.KernelH*g.Out*lineLen)
 	g.spreading = &product{
@@ -97,12 +100,12 @@ func (g *ConvInputGrad) packLines(packed, weights []float32) {
 	for i := range g.KernelH {
 		Transpose(flipped[i*taps*g.Out:], weights[i*taps*g.Out:], taps, g.Out)
 	}
-	copyRows(matrix{lines, roundUp(taps, lanes)}, matrix{flipped, taps}, g.KernelH*g.Out, taps)
+	copyRows(matrix{lines, g.kernelLine()}, matrix{flipped, taps}, g.KernelH*g.Out, taps)
 }
 
 // spread writes one sample's dx. It takes the taps last to first, as the flipped kernel would.
 func (g *ConvInputGrad) spread(dx, dy, packed, scratch []float32) {
-	p, frame, lineLen := *g.spreading, g.input.of(scratch), roundUp(g.KernelW*g.In, lanes)
+	p, frame, lineLen := *g.spreading, g.input.of(scratch), g.kernelLine()
 	clear(frame)
 	for i := g.KernelH - 1; i >= 0; i-- {
 		for column := lineLen - lanes; column >= 0; column -= lanes {

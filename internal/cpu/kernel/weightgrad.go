@@ -7,6 +7,7 @@ type ConvWeightGrad struct {
 	direct                product
 	tiles                 winograd
 	samples               int // whose tiles are multiplied at a time, since each product loads and stores the sums
+	stagedLine            int // the length of a line of the staged gradient
 	sparse                *sparse
 	input, gradient, sums region
 	panels                region // of a wide layer's gradient
@@ -15,13 +16,13 @@ type ConvWeightGrad struct {
 // NewConvWeightGrad plans the gradient of the convolution s by its weights.
 func NewConvWeightGrad(s ConvShape) *ConvWeightGrad {
 	g := &ConvWeightGrad{geometry: newGeometry(s)}
-	g.input = g.reserve(g.group() * g.frameLen())
+	g.input, g.stagedLine = g.reserve(g.group()*g.frameLen()), g.workW*g.paddedOut
 	if suitsSparse(s) {
 		g.sparse, g.sums = newSparse(&g.geometry), g.reserve(9*s.In*s.Out)
 		return g
 	}
 	if g.pairPixels(); g.paired {
-		g.direct = g.pairedProduct()
+		g.direct, g.stagedLine = g.pairedProduct(), (g.outW+1)*halfLanes
 		g.gradient, g.sums = g.reserve(len(g.direct.depth)*halfLanes+lanes), g.reserve(len(g.direct.rows)*lanes)
 		return g
 	}
@@ -77,7 +78,7 @@ func (g *ConvWeightGrad) Run(dw, x, dy, choice, scratch []float32) {
 				g.addPooled(&p, staged, dy[n*g.outLen:], choice[n*g.outLen:])
 				continue
 			}
-			p.b = matrix{g.stage(g.image(staged), dy, choice, n), g.paddedOut}
+			p.b = matrix{g.stage(staged, dy, choice, n), g.paddedOut}
 			p.run()
 		}
 		copyRows(matrix{dw, g.Out}, sums, len(g.direct.rows), g.Out)
@@ -89,7 +90,7 @@ func (g *ConvWeightGrad) addPooled(p *product, staged, dy, choice []float32) {
 	band := max(2, min(depthBlock, bandLen/g.paddedOut)/g.outW&^1)
 	for top := 0; top < g.outH; top += band {
 		rows, at := min(band, g.outH-top), top*g.outW/4*g.Out
-		g.unpool(g.image(staged), g.paddedOut, dy[at:], choice[at:], rows)
+		g.unpool(matrix{staged, g.stagedLine}, g.paddedOut, dy[at:], choice[at:], rows)
 		p.depth, p.b = g.direct.depth[top*g.outW:][:rows*g.outW], matrix{staged, g.paddedOut}
 		p.run()
 	}
@@ -99,34 +100,31 @@ func (g *ConvWeightGrad) addPooled(p *product, staged, dy, choice []float32) {
 func (g *ConvWeightGrad) addTiles(sums, x, dy, choice, scratch []float32) {
 	w, tiles := &g.tiles, 0
 	for n := range g.Batch {
-		frame, gradient := g.frame(g.input.of(scratch), x, n), g.stage(g.image(g.gradient.of(scratch)), dy, choice, n)
+		frame, gradient := g.frame(g.input.of(scratch), x, n), g.stage(g.gradient.of(scratch), dy, choice, n)
 		for top := 0; top < w.down; top += w.band {
-			rows, pixelRow := min(w.band, w.down-top), g.workW*g.paddedOut
+			rows := min(w.band, w.down-top)
 			w.transformInput(w.inputs.of(scratch)[tiles*w.paddedIn:], frame[2*top*w.frameRow:], rows)
-			w.transformGradient(w.outputs.of(scratch)[tiles*w.paddedOut:], gradient[2*top*pixelRow:], rows)
+			w.transformGradient(w.outputs.of(scratch)[tiles*w.paddedOut:], gradient[2*top*g.stagedLine:], rows)
 			if tiles += rows * w.across; n%g.samples == g.samples-1 || n == g.Batch-1 {
-				w.addGradient(sums, tiles, scratch, g.nextImage(x[n*g.inLen:], 2*top), gradient[2*(top+rows)*pixelRow:])
+				w.addGradient(sums, tiles, scratch, g.nextImage(x[n*g.inLen:], 2*top), gradient[2*(top+rows)*g.stagedLine:])
 				tiles = 0
 			}
 		}
 	}
 }
 
-// image views values as workH by workW by paddedOut.
-func (g *ConvWeightGrad) image(values []float32) matrix { return matrix{values, g.workW * g.paddedOut} }
-
 // stage returns the gradient of sample n, with its pixels paddedOut apart.
-func (g *ConvWeightGrad) stage(staged matrix, dy, choice []float32, n int) []float32 {
+func (g *ConvWeightGrad) stage(staged, dy, choice []float32, n int) []float32 {
 	switch {
-	case len(staged.data) == 0:
+	case len(staged) == 0:
 		return dy[n*g.outLen:]
 	case g.Pool:
-		g.unpool(staged, g.paddedOut, dy[n*g.outLen:], choice[n*g.outLen:], g.outH)
+		g.unpool(matrix{staged, g.stagedLine}, g.paddedOut, dy[n*g.outLen:], choice[n*g.outLen:], g.outH)
 	default:
 		s := sweep{rows: g.outW, width: g.Out, repeats: g.outH - 1}
-		s.operands[0] = operand{data: staged.data, stride: g.paddedOut, step: staged.stride}
+		s.operands[0] = operand{data: staged, stride: g.paddedOut, step: g.stagedLine}
 		s.operands[1] = operand{data: dy[n*g.outLen:], stride: g.Out, step: g.outW * g.Out}
 		s.spill(opCopy)
 	}
-	return staged.data
+	return staged
 }

@@ -121,7 +121,7 @@ func (g *ConvWeightGrad) addWideTiles(sums, x, dy []float32, first, count int, s
 	inputs, outputs, panels := w.inputs.of(scratch), w.outputs.of(scratch), g.panels.of(scratch)
 	for i := range count {
 		w.transformInput(inputs[i*tiles*g.In:], g.frame(g.input.of(scratch), x, first+i), w.down)
-		w.transformGradient(outputs[i*tiles*g.Out:], g.stage(g.image(g.gradient.of(scratch)), dy, nil, first+i), w.down)
+		w.transformGradient(outputs[i*tiles*g.Out:], g.stage(g.gradient.of(scratch), dy, nil, first+i), w.down)
 	}
 	for point := range points {
 		packPanels(panels, outputs[point*w.outPlane:], count*tiles, g.Out, false)
