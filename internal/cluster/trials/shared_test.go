@@ -1,6 +1,6 @@
 //go:build unix
 
-package cluster_test
+package trials_test
 
 import (
 	"fmt"
@@ -96,7 +96,7 @@ func TestStoredRunsResumeOnWorkers(t *testing.T) {
 	for _, format := range []string{"format-1", "format-2"} {
 		there, here := filepath.Join(t.TempDir(), "run"), filepath.Join(t.TempDir(), "run")
 		for out, placement := range map[string]string{there: mixed, here: "cluster=null"} {
-			must(t, os.CopyFS(out, os.DirFS("../../testdata/"+format)))
+			must(t, os.CopyFS(out, os.DirFS("../../../testdata/"+format)))
 			start(t, "plain", "resume", out, "--set", placement, "--set", "rounds=3").exits(0, "resuming after round 2")
 		}
 		wantRecords(t, there, 1, 2)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package cluster_test
+package trials_test
 
 import (
 	"cmp"
@@ -243,7 +243,7 @@ func at(addresses ...string) string {
 	return "cluster.workers=[" + strings.Join(addresses, ", ") + "]"
 }
 
-var oracle, _ = filepath.Abs("../../testdata/oracle")
+var oracle, _ = filepath.Abs("../../../testdata/oracle")
 
 // tiny is a run of milliseconds.
 func tiny(sets ...string) []string {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package cluster_test
+package trials_test
 
 import (
 	"bytes"
