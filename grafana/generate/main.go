@@ -1,5 +1,8 @@
+//go:build full
+
 // Command generate writes Grafana's dashboards into ../dashboards. It is a
-// program of its own so that sim does not carry Grafana's SDK.
+// program of its own so that sim does not carry Grafana's SDK, and has
+// a build tag since that is slow to compile.
 package main
 
 import (
@@ -12,7 +15,7 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 )
 
-//go:generate go run .
+//go:generate go run -tags full .
 
 const folder = "../dashboards"
 

@@ -1,3 +1,5 @@
+//go:build full
+
 package main
 
 import (
@@ -37,7 +39,7 @@ func TestTheCommittedDashboardsAreCurrent(t *testing.T) {
 	must(t, err)
 	for name, content := range files {
 		if read(t, filepath.Join(folder, name)) != string(content) {
-			t.Errorf("%s is out of date: run go generate ./grafana/generate", name)
+			t.Errorf("%s is out of date: run go generate -tags full ./grafana/generate", name)
 		}
 	}
 	if committed, _ := os.ReadDir(folder); len(committed) != len(files) {

@@ -1,3 +1,5 @@
+//go:build full
+
 package release_test
 
 import (
@@ -16,10 +18,9 @@ import (
 	"golang.org/x/exp/apidiff"
 )
 
+func init() { everyPin = true }
+
 func TestGoAPIOnlyGrows(t *testing.T) {
-	if !*full {
-		t.Skip("asks the go command for every package; needs -full")
-	}
 	const file = "testdata/api.go.txt"
 	public, compiled := publicPackages(t)
 	current := outlineOf(public)

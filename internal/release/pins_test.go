@@ -20,10 +20,10 @@ import (
 	"github.com/starling-fl/starling"
 )
 
-var (
-	full   = flag.Bool("full", false, "run the slow checks too, and every pin")
-	record = flag.Bool("record", false, "add what testdata lacks; never changes what it has")
-)
+var record = flag.Bool("record", false, "add what testdata lacks; never changes what it has")
+
+// everyPin is set under the build tag full.
+var everyPin bool
 
 const (
 	pinsFile   = "testdata/pins.tsv"
@@ -42,7 +42,7 @@ func TestPins(t *testing.T) {
 	if len(pins) != len(cases) {
 		t.Fatalf("%s has %d rows for %d cases; -record adds rows, and no case may be dropped", pinsFile, len(pins), len(cases))
 	}
-	if !*full {
+	if !everyPin {
 		cases = covering(cases, pins)
 	}
 	for _, c := range cases {

@@ -1,3 +1,5 @@
+//go:build full
+
 // Package browsertest starts a headless Chromium for tests.
 package browsertest
 
