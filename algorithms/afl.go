@@ -2,7 +2,7 @@ package algorithms
 
 import "github.com/starling-fl/starling/actors"
 
-func init() { reserve("afl", afl{}) }
+func init() { reserve("afl", afl{}, "AFL", chongder2025evaluation) }
 
 // afl is FedAvg with no central actor, from "Evaluation Framework for
 // Centralized and Decentralized Aggregation Algorithm in Federated Systems".

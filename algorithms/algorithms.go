@@ -23,6 +23,8 @@ import (
 type Entry struct {
 	Name   string
 	Method actors.Method
+	Title  string   // what a paper calls it
+	Papers []string // what a paper cites for it, as BibTeX
 	// Reserved is set for a name that no program may register. Under any other,
 	// a program's own algorithm takes the place of the built-in one.
 	Reserved bool
@@ -35,13 +37,13 @@ func BuiltIn() []Entry {
 	return slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 }
 
-func register(name string, method actors.Method) {
-	entries = append(entries, Entry{Name: name, Method: method})
+func register(name string, method actors.Method, title string, papers ...string) {
+	entries = append(entries, Entry{Name: name, Method: method, Title: title, Papers: papers})
 }
 
 // reserve is for the first release's algorithms. Programs may have taken any other name before we did.
-func reserve(name string, method actors.Method) {
-	entries = append(entries, Entry{Name: name, Method: method, Reserved: true})
+func reserve(name string, method actors.Method, title string, papers ...string) {
+	entries = append(entries, Entry{Name: name, Method: method, Title: title, Papers: papers, Reserved: true})
 }
 
 // moved returns a model with k·v added to its trainable values.

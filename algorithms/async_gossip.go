@@ -6,7 +6,7 @@ import (
 	"github.com/starling-fl/starling/actors"
 )
 
-func init() { register("async-gossip", asyncGossip{}) }
+func init() { register("async-gossip", asyncGossip{}, "gossip learning", hegedus2019gossip) }
 
 // asyncGossip is gossip learning, after Hegedűs et al. 2019, "Gossip Learning as
 // a Decentralized Alternative to Federated Learning". Each server loops at its own
@@ -37,3 +37,11 @@ func (asyncGossip) turn(n *actors.Node) {
 	}
 	adoptMean(n, heard)
 }
+
+const hegedus2019gossip = `@inproceedings{hegedus2019gossip,
+  author = {Heged{\H{u}}s, Istv{\'a}n and Danner, G{\'a}bor and Jelasity, M{\'a}rk},
+  title = {Gossip Learning as a Decentralized Alternative to Federated Learning},
+  booktitle = {Distributed Applications and Interoperable Systems},
+  pages = {74--90},
+  year = {2019},
+}`

@@ -2,7 +2,7 @@ package algorithms
 
 import "github.com/starling-fl/starling/actors"
 
-func init() { reserve("centralized", centralized{}) }
+func init() { reserve("centralized", centralized{}, "centralized training") }
 
 // centralized is the baseline in which one server holds the union of the shards.
 type centralized struct{}

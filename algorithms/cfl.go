@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { reserve("cfl", cfl{}) }
+func init() { reserve("cfl", cfl{}, "CFL", chongder2025evaluation) }
 
 // cfl is continual federated learning, from "Evaluation Framework for
 // Centralized and Decentralized Aggregation Algorithm in Federated Systems".

@@ -7,7 +7,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("choco", choco{}) }
+func init() { register("choco", choco{}, "CHOCO-SGD", koloskova2019decentralized) }
 
 // choco is CHOCO-SGD, from Koloskova et al. 2019, "Decentralized Stochastic
 // Optimization and Gossip Algorithms with Compressed Communication". x̂_i is what
@@ -48,3 +48,11 @@ func (o choco) round(n *actors.Node) {
 		n.SetModel(mean.Step(y.Model, o.Gamma, gap))
 	}
 }
+
+const koloskova2019decentralized = `@inproceedings{koloskova2019decentralized,
+  author = {Koloskova, Anastasia and Stich, Sebastian and Jaggi, Martin},
+  title = {Decentralized Stochastic Optimization and Gossip Algorithms with Compressed Communication},
+  booktitle = {International Conference on Machine Learning},
+  pages = {3478--3487},
+  year = {2019},
+}`

@@ -2,7 +2,7 @@ package algorithms
 
 import "github.com/starling-fl/starling/actors"
 
-func init() { register("ditto", ditto{}) }
+func init() { register("ditto", ditto{}, "Ditto", li2021ditto) }
 
 // ditto is from Li et al. 2021, "Ditto: Fair and Robust Federated Learning
 // Through Personalization". It is FedAvg, and each chosen server also trains a
@@ -37,3 +37,11 @@ func (o ditto) server(n *actors.Node) {
 		n.SetModel(v.Model)
 	}
 }
+
+const li2021ditto = `@inproceedings{li2021ditto,
+  author = {Li, Tian and Hu, Shengyuan and Beirami, Ahmad and Smith, Virginia},
+  title = {Ditto: Fair and Robust Federated Learning Through Personalization},
+  booktitle = {International Conference on Machine Learning},
+  pages = {6357--6368},
+  year = {2021},
+}`

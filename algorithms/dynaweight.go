@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/aggregation"
 )
 
-func init() { reserve("dynaweight", dynaWeight{}) }
+func init() { reserve("dynaweight", dynaWeight{}, "DynaWeight", dynaWeightPaper) }
 
 // dynaWeight is [Gossip] under [aggregation.DynaWeight], from "Efficiency Boost
 // in Decentralized Optimization: Reimagining Neighborhood Aggregation with
@@ -25,3 +25,9 @@ func (o dynaWeight) Algorithm() (actors.Algorithm, error) {
 	a.Summary, a.Colour = "Gossip that weighs a model by its losses on its neighbours' shards", "#d55e00"
 	return a, err
 }
+
+const dynaWeightPaper = `@misc{dynaweight,
+  key = {DynaWeight},
+  title = {Efficiency Boost in Decentralized Optimization: Reimagining Neighborhood Aggregation with Minimal Overhead},
+  note = {[Authors, venue and year needed]},
+}`

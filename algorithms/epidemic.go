@@ -7,7 +7,7 @@ import (
 	"github.com/starling-fl/starling/topology"
 )
 
-func init() { register("epidemic", epidemic{}) }
+func init() { register("epidemic", epidemic{}, "Epidemic Learning", devos2023epidemic) }
 
 // epidemic is EL-Local, from De Vos et al. 2023, "Epidemic Learning: Boosting
 // Decentralized Learning with Randomized Communication". In each round a server
@@ -26,3 +26,11 @@ func (o epidemic) Algorithm() (actors.Algorithm, error) {
 		Summary: "Gossip with fresh random peers in each round (De Vos et al. 2023)", FixedWeights: true,
 	}, nil
 }
+
+const devos2023epidemic = `@inproceedings{devos2023epidemic,
+  author = {De Vos, Martijn and Farhadkhani, Sadegh and Guerraoui, Rachid and Kermarrec, Anne-Marie and Pires, Rafael and Sharma, Rishi},
+  title = {Epidemic Learning: Boosting Decentralized Learning with Randomized Communication},
+  booktitle = {Advances in Neural Information Processing Systems},
+  volume = {36},
+  year = {2023},
+}`

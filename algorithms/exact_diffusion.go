@@ -2,7 +2,9 @@ package algorithms
 
 import "github.com/starling-fl/starling/actors"
 
-func init() { register("exact-diffusion", exactDiffusion{}) }
+func init() {
+	register("exact-diffusion", exactDiffusion{}, "exact diffusion", yuan2019exact, tang2018d2)
+}
 
 // exactDiffusion is from Yuan et al. 2018, "Exact Diffusion for Distributed
 // Optimization and Learning", and is the D² of Tang et al. 2018. With y⁻ the
@@ -33,3 +35,21 @@ func (exactDiffusion) round(n *actors.Node) {
 		n.Store("correction", n.Delta(x, y.Model))
 	}
 }
+
+const yuan2019exact = `@article{yuan2019exact,
+  author = {Yuan, Kun and Ying, Bicheng and Zhao, Xiaochuan and Sayed, Ali H.},
+  title = {Exact Diffusion for Distributed Optimization and Learning---{P}art {I}: Algorithm Development},
+  journal = {IEEE Transactions on Signal Processing},
+  volume = {67},
+  number = {3},
+  pages = {708--723},
+  year = {2019},
+}`
+
+const tang2018d2 = `@inproceedings{tang2018d2,
+  author = {Tang, Hanlin and Lian, Xiangru and Yan, Ming and Zhang, Ce and Liu, Ji},
+  title = {{$D^2$}: Decentralized Training over Decentralized Data},
+  booktitle = {International Conference on Machine Learning},
+  pages = {4848--4856},
+  year = {2018},
+}`

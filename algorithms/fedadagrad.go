@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("fedadagrad", fedAdagrad{}) }
+func init() { register("fedadagrad", fedAdagrad{}, "FedAdagrad", reddi2021adaptive) }
 
 // fedAdagrad is Algorithm 2 of Reddi et al. 2021, "Adaptive Federated
 // Optimization". With d = ⟨Δ⟩, and otherwise as [fedAdam]:

@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("fedadam", fedAdam{}) }
+func init() { register("fedadam", fedAdam{}, "FedAdam", reddi2021adaptive) }
 
 // fedAdam is Algorithm 2 of Reddi et al. 2021, "Adaptive Federated
 // Optimization". With d = ⟨Δ⟩:
@@ -56,3 +56,10 @@ func (o adaptive) adapt(beta1 float64, nextV func(v, dSquared []float32) []float
 		n.SetModel(mean.Step(x, o.ServerRate, vec.Div(m, vec.Add(vec.Sqrt(v), 1, vec.Full(len(d), o.Tau)))))
 	})
 }
+
+const reddi2021adaptive = `@inproceedings{reddi2021adaptive,
+  author = {Reddi, Sashank and Charles, Zachary and Zaheer, Manzil and Garrett, Zachary and Rush, Keith and Kone{\v{c}}n{\'y}, Jakub and Kumar, Sanjiv and McMahan, H. Brendan},
+  title = {Adaptive Federated Optimization},
+  booktitle = {International Conference on Learning Representations},
+  year = {2021},
+}`

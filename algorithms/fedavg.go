@@ -2,7 +2,7 @@ package algorithms
 
 import "github.com/starling-fl/starling/actors"
 
-func init() { reserve("fedavg", FedAvg{}) }
+func init() { reserve("fedavg", FedAvg{}, "FedAvg", mcmahan2017communication) }
 
 // FedAvg is federated averaging: McMahan et al. 2017, "Communication-Efficient
 // Learning of Deep Networks from Decentralized Data".
@@ -57,3 +57,11 @@ func adoptMean(n *actors.Node, heard []actors.Msg) {
 		n.SetModel(mean.Values)
 	}
 }
+
+const mcmahan2017communication = `@inproceedings{mcmahan2017communication,
+  author = {McMahan, Brendan and Moore, Eider and Ramage, Daniel and Hampson, Seth and Ag{\"u}era y Arcas, Blaise},
+  title = {Communication-Efficient Learning of Deep Networks from Decentralized Data},
+  booktitle = {International Conference on Artificial Intelligence and Statistics},
+  pages = {1273--1282},
+  year = {2017},
+}`

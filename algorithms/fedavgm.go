@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("fedavgm", fedAvgM{}) }
+func init() { register("fedavgm", fedAvgM{}, "FedAvgM", hsu2019measuring) }
 
 // fedAvgM is from Hsu et al. 2019, "Measuring the Effects of Non-Identical Data
 // Distribution for Federated Visual Classification". The coordinator has momentum:
@@ -38,3 +38,10 @@ func (o fedAvgM) coordinator(n *actors.Node) {
 		n.SetModel(mean.Step(x, o.ServerRate, m))
 	}
 }
+
+const hsu2019measuring = `@article{hsu2019measuring,
+  author = {Hsu, Tzu-Ming Harry and Qi, Hang and Brown, Matthew},
+  title = {Measuring the Effects of Non-Identical Data Distribution for Federated Visual Classification},
+  journal = {arXiv preprint arXiv:1909.06335},
+  year = {2019},
+}`

@@ -7,7 +7,7 @@ import (
 	"github.com/starling-fl/starling/actors"
 )
 
-func init() { register("fedbn", fedBN{}) }
+func init() { register("fedbn", fedBN{}, "FedBN", li2021fedbn) }
 
 // fedBN is from Li et al. 2021, "FedBN: Federated Learning on Non-IID Features
 // via Local Batch Normalization". It is [fedPer] with every batch norm personal:
@@ -27,3 +27,10 @@ func batchNorms(all []actors.Tensor) ([]actors.Tensor, error) {
 	}
 	return norms, nil
 }
+
+const li2021fedbn = `@inproceedings{li2021fedbn,
+  author = {Li, Xiaoxiao and Jiang, Meirui and Zhang, Xiaofei and Kamp, Michael and Dou, Qi},
+  title = {{FedBN}: Federated Learning on Non-{IID} Features via Local Batch Normalization},
+  booktitle = {International Conference on Learning Representations},
+  year = {2021},
+}`

@@ -9,7 +9,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("fedbuff", fedBuff{}) }
+func init() { register("fedbuff", fedBuff{}, "FedBuff", nguyen2022federated) }
 
 // fedBuff is from Nguyen et al. 2022, "Federated Learning with Buffered
 // Asynchronous Aggregation". An update that arrives s versions late joins a buffer
@@ -60,3 +60,11 @@ func (o fedBuff) coordinator(n *actors.Node) {
 		n.SetModel(mean.Step(x, o.ServerRate, mean.Delta(x)))
 	}
 }
+
+const nguyen2022federated = `@inproceedings{nguyen2022federated,
+  author = {Nguyen, John and Malik, Kshitiz and Zhan, Hongyuan and Yousefpour, Ashkan and Rabbat, Mike and Malek, Mani and Huba, Dzmitry},
+  title = {Federated Learning with Buffered Asynchronous Aggregation},
+  booktitle = {International Conference on Artificial Intelligence and Statistics},
+  pages = {3581--3607},
+  year = {2022},
+}`

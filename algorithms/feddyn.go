@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("feddyn", fedDyn{}) }
+func init() { register("feddyn", fedDyn{}, "FedDyn", acar2021federated) }
 
 // fedDyn is Algorithm 1 of Acar et al. 2021, "Federated Learning Based on
 // Dynamic Regularization". Each server's loss gains a term that moves its
@@ -50,3 +50,10 @@ func (o fedDyn) coordinator(n *actors.Node) {
 		n.SetModel(mean.Step(x, 1, vec.Add(delta, -1/o.Alpha, h)))
 	}
 }
+
+const acar2021federated = `@inproceedings{acar2021federated,
+  author = {Acar, Durmus Alp Emre and Zhao, Yue and Matas, Ramon and Mattina, Matthew and Whatmough, Paul and Saligrama, Venkatesh},
+  title = {Federated Learning Based on Dynamic Regularization},
+  booktitle = {International Conference on Learning Representations},
+  year = {2021},
+}`

@@ -7,7 +7,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("fednova", fedNova{}) }
+func init() { register("fednova", fedNova{}, "FedNova", wang2020tackling) }
 
 // fedNova is from Wang et al. 2020, "Tackling the Objective Inconsistency
 // Problem in Heterogeneous Federated Optimization". Each update is divided by
@@ -56,3 +56,11 @@ func (fedNova) coordinator(n *actors.Node) {
 	}
 	adoptMean(n, replies)
 }
+
+const wang2020tackling = `@inproceedings{wang2020tackling,
+  author = {Wang, Jianyu and Liu, Qinghua and Liang, Hao and Joshi, Gauri and Poor, H. Vincent},
+  title = {Tackling the Objective Inconsistency Problem in Heterogeneous Federated Optimization},
+  booktitle = {Advances in Neural Information Processing Systems},
+  volume = {33},
+  year = {2020},
+}`

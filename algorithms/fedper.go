@@ -9,7 +9,7 @@ import (
 	"github.com/starling-fl/starling/actors"
 )
 
-func init() { register("fedper", fedPer{}) }
+func init() { register("fedper", fedPer{}, "FedPer", arivazhagan2019federated) }
 
 // fedPer is from Arivazhagan et al. 2019, "Federated Learning with
 // Personalization Layers". Some layers never leave a server, and the rest is FedAvg.
@@ -57,3 +57,10 @@ func (o fedPer) choose(all []actors.Tensor) (personal []actors.Tensor, err error
 	}
 	return personal, nil
 }
+
+const arivazhagan2019federated = `@article{arivazhagan2019federated,
+  author = {Arivazhagan, Manoj Ghuhan and Aggarwal, Vinay and Singh, Aaditya Kumar and Choudhary, Sunav},
+  title = {Federated Learning with Personalization Layers},
+  journal = {arXiv preprint arXiv:1912.00818},
+  year = {2019},
+}`

@@ -2,7 +2,7 @@ package algorithms
 
 import "github.com/starling-fl/starling/actors"
 
-func init() { register("fedprox", fedProx{}) }
+func init() { register("fedprox", fedProx{}, "FedProx", li2020federated) }
 
 // fedProx is from Li et al. 2020, "Federated Optimization in Heterogeneous
 // Networks". It is FedAvg with a pull towards the global model in each step:
@@ -31,3 +31,12 @@ func (o fedProx) server(n *actors.Node) {
 		n.Reply(actors.Msg{Values: y.Model})
 	}
 }
+
+const li2020federated = `@inproceedings{li2020federated,
+  author = {Li, Tian and Sahu, Anit Kumar and Zaheer, Manzil and Sanjabi, Maziar and Talwalkar, Ameet and Smith, Virginia},
+  title = {Federated Optimization in Heterogeneous Networks},
+  booktitle = {Proceedings of Machine Learning and Systems},
+  volume = {2},
+  pages = {429--450},
+  year = {2020},
+}`

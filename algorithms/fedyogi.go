@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("fedyogi", fedYogi{}) }
+func init() { register("fedyogi", fedYogi{}, "FedYogi", reddi2021adaptive) }
 
 // fedYogi is Algorithm 2 of Reddi et al. 2021, "Adaptive Federated
 // Optimization". With d = ⟨Δ⟩, and otherwise as [fedAdam]:

@@ -7,7 +7,7 @@ import (
 	"github.com/starling-fl/starling/aggregation"
 )
 
-func init() { register("given", given{}) }
+func init() { register("given", given{}, "gossip with given weights") }
 
 // given is [Gossip] under the mixing matrix W of the graph's file:
 //

@@ -6,7 +6,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("gradient-tracking", gradientTracking{}) }
+func init() { register("gradient-tracking", gradientTracking{}, "K-GT", liu2025decentralized) }
 
 // gradientTracking is K-GT, from Liu et al. 2023, "Decentralized Gradient Tracking
 // with Local Steps". Each server corrects its gradient towards the mean of all:
@@ -49,3 +49,13 @@ func (gradientTracking) round(n *actors.Node) {
 		n.Store("c", vec.Add(c, 1, vec.Sub(mean.Extra[0], z)))
 	}
 }
+
+const liu2025decentralized = `@article{liu2025decentralized,
+  author = {Liu, Yue and Lin, Tao and Koloskova, Anastasia and Stich, Sebastian U.},
+  title = {Decentralized Gradient Tracking with Local Steps},
+  journal = {Optimization Methods and Software},
+  volume = {40},
+  number = {5},
+  pages = {1153--1180},
+  year = {2025},
+}`

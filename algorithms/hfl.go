@@ -2,7 +2,7 @@ package algorithms
 
 import "github.com/starling-fl/starling/actors"
 
-func init() { reserve("hfl", hfl{}) }
+func init() { reserve("hfl", hfl{}, "HFL", chongder2025evaluation) }
 
 // hfl is hierarchical federated learning, from "Evaluation Framework for
 // Centralized and Decentralized Aggregation Algorithm in Federated Systems".
@@ -50,3 +50,10 @@ func (o hfl) lead(n *actors.Node) {
 	}
 	n.Reply(actors.Msg{Values: model, Weight: weight})
 }
+
+const chongder2025evaluation = `@article{chongder2025evaluation,
+  author = {Chongder, Sumit},
+  title = {Evaluation Framework for Centralized and Decentralized Aggregation Algorithm in Federated Systems},
+  journal = {arXiv preprint arXiv:2512.10987},
+  year = {2025},
+}`

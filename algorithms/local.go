@@ -2,7 +2,7 @@ package algorithms
 
 import "github.com/starling-fl/starling/actors"
 
-func init() { register("local", local{}) }
+func init() { register("local", local{}, "local training alone") }
 
 // local is the baseline in which each server trains by itself, and nothing is sent.
 type local struct{}

@@ -5,7 +5,9 @@ import (
 	"github.com/starling-fl/starling/aggregation"
 )
 
-func init() { reserve("metropolis", metropolis{}) }
+func init() {
+	reserve("metropolis", metropolis{}, "D-PSGD with Metropolis weights", lian2017can, xiao2004fast)
+}
 
 // metropolis is [Gossip] under [aggregation.Metropolis]. With d_i a server's degree:
 //
@@ -17,3 +19,13 @@ func (o metropolis) Algorithm() (actors.Algorithm, error) {
 	a.Summary, a.Colour, a.FixedWeights = "Gossip with Metropolis weights", "#009e73", true
 	return a, nil
 }
+
+const xiao2004fast = `@article{xiao2004fast,
+  author = {Xiao, Lin and Boyd, Stephen},
+  title = {Fast Linear Iterations for Distributed Averaging},
+  journal = {Systems \& Control Letters},
+  volume = {53},
+  number = {1},
+  pages = {65--78},
+  year = {2004},
+}`

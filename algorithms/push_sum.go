@@ -6,7 +6,7 @@ import (
 	"github.com/starling-fl/starling/actors"
 )
 
-func init() { register("push-sum", pushSum{}) }
+func init() { register("push-sum", pushSum{}, "stochastic gradient push", assran2019stochastic) }
 
 // pushSum is SGP, from Assran et al. 2019, "Stochastic Gradient Push for
 // Distributed Deep Learning". It finds the true mean on a directed graph. A
@@ -43,3 +43,11 @@ func (pushSum) round(n *actors.Node) {
 		n.Record("mass", mean.Weight)
 	}
 }
+
+const assran2019stochastic = `@inproceedings{assran2019stochastic,
+  author = {Assran, Mahmoud and Loizou, Nicolas and Ballas, Nicolas and Rabbat, Mike},
+  title = {Stochastic Gradient Push for Distributed Deep Learning},
+  booktitle = {International Conference on Machine Learning},
+  pages = {344--353},
+  year = {2019},
+}`

@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("qg-momentum", qgMomentum{}) }
+func init() { register("qg-momentum", qgMomentum{}, "quasi-global momentum", lin2021quasi) }
 
 // qgMomentum is from Lin et al. 2021, "Quasi-Global Momentum: Accelerating
 // Decentralized Deep Learning on Heterogeneous Data". The momentum follows how
@@ -37,3 +37,11 @@ func (o qgMomentum) round(n *actors.Node) {
 		}
 	}
 }
+
+const lin2021quasi = `@inproceedings{lin2021quasi,
+  author = {Lin, Tao and Karimireddy, Sai Praneeth and Stich, Sebastian and Jaggi, Martin},
+  title = {Quasi-Global Momentum: Accelerating Decentralized Deep Learning on Heterogeneous Data},
+  booktitle = {International Conference on Machine Learning},
+  pages = {6654--6665},
+  year = {2021},
+}`

@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/vec"
 )
 
-func init() { register("scaffold", scaffold{}) }
+func init() { register("scaffold", scaffold{}, "SCAFFOLD", karimireddy2020scaffold) }
 
 // scaffold is Algorithm 1, with option II, of Karimireddy et al. 2020,
 // "SCAFFOLD: Stochastic Controlled Averaging for Federated Learning". The
@@ -69,3 +69,11 @@ func (o scaffold) coordinator(n *actors.Node) {
 		n.Store("c", vec.Add(c, mean.Share, mean.Extra[0]))
 	}
 }
+
+const karimireddy2020scaffold = `@inproceedings{karimireddy2020scaffold,
+  author = {Karimireddy, Sai Praneeth and Kale, Satyen and Mohri, Mehryar and Reddi, Sashank and Stich, Sebastian and Suresh, Ananda Theertha},
+  title = {{SCAFFOLD}: Stochastic Controlled Averaging for Federated Learning},
+  booktitle = {International Conference on Machine Learning},
+  pages = {5132--5143},
+  year = {2020},
+}`

@@ -5,7 +5,7 @@ import (
 	"github.com/starling-fl/starling/aggregation"
 )
 
-func init() { reserve("simple", simple{}) }
+func init() { reserve("simple", simple{}, "gossip with equal weights") }
 
 // simple is [Gossip] under [aggregation.Simple]. With d_i a server's degree:
 //

@@ -2,17 +2,20 @@ package report
 
 import (
 	_ "embed"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/starling-fl/starling/algorithms"
 )
 
 //go:embed citations.yaml
 var citationsYAML []byte
 
-// library is citations.yaml.
+// library is citations.yaml, and what the algorithms say of themselves.
 type library struct {
 	Names   map[string]map[string]known // by config key, then value
 	Entries map[string]string           // BibTeX, by its key
@@ -27,8 +30,19 @@ var citations = sync.OnceValue(func() (l library) {
 	if err := yaml.Unmarshal(citationsYAML, &l); err != nil {
 		panic(err)
 	}
+	l.Names["algorithm.name"] = map[string]known{}
+	for _, a := range algorithms.BuiltIn() {
+		var keys []string
+		for _, paper := range a.Papers {
+			key := bibKey.FindStringSubmatch(paper)[1]
+			keys, l.Entries[key] = append(keys, key), paper+"\n"
+		}
+		l.Names["algorithm.name"][a.Name] = known{a.Title, keys}
+	}
 	return l
 })
+
+var bibKey = regexp.MustCompile(`^@\w+\{(\w+),`)
 
 // prose is text with citations. Each stands between two marks, which no user's text can
 // hold once it is printable, and lists its keys. One with no key is a citation that is needed.
