@@ -7,6 +7,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/starling-fl/starling/internal/config"
 	"github.com/starling-fl/starling/internal/runfolder"
 	"github.com/starling-fl/starling/internal/runfolder/runtest"
 	"github.com/starling-fl/starling/internal/stats"
@@ -107,6 +108,15 @@ func must(t testing.TB, err error) {
 func load(t testing.TB, dirs ...string) *stats.Study {
 	t.Helper()
 	s, err := stats.Load(dirs...)
+	must(t, err)
+	return s
+}
+
+func loadAt(t testing.TB, round int, dirs ...string) *stats.Study {
+	t.Helper()
+	options, err := config.LoadReport("", []string{fmt.Sprint("report.at=round=", round)})
+	must(t, err)
+	s, err := stats.LoadWith(options, dirs...)
 	must(t, err)
 	return s
 }

@@ -66,11 +66,9 @@ func TestAPageShowsItsFaultsUpToItsRound(t *testing.T) {
 	if strings.Contains(text, "| network.jitter") || strings.Contains(text, "figure-messages-late") || strings.Contains(text, "table-measures") {
 		t.Error("the page shows what did not happen")
 	}
-	must(t, s.AtRound(4))
-	says(t, s, "| 7 | 2 | 2–3 |", "| 4 | 0 | 0.5 |", "present: 19 of 20.", "| 0 (north) | 0.00 |\n| 1 (\\<b\\>south) |", "| 2 | yes | too far | 3 |", "Centrality in round 4")
+	says(t, loadAt(t, 4, s.Dirs...), "| 7 | 2 | 2–3 |", "| 4 | 0 | 0.5 |", "present: 19 of 20.", "| 0 (north) | 0.00 |\n| 1 (\\<b\\>south) |", "| 2 | yes | too far | 3 |", "Centrality in round 4")
 
-	both := load(t, troubled().Write(t, t.TempDir()), small.run().Write(t, t.TempDir()))
-	must(t, both.AtRound(4))
+	both := loadAt(t, 4, troubled().Write(t, t.TempDir()), small.run().Write(t, t.TempDir()))
 	says(t, both, "Exclusions at round 4", "| 3 | 1 |\n", "Some of the runs have no simulated network.")
 }
 

@@ -183,9 +183,7 @@ func TestOnlyItsOwnReportEntersAFolder(t *testing.T) {
 	if _, err := Write(load(t, a, b), a); err == nil || !strings.Contains(err.Error(), "own report") {
 		t.Errorf("a comparison into a run's folder gave %v", err)
 	}
-	early := load(t, a)
-	must(t, early.AtRound(1))
-	if page, err := Write(early, ""); err != nil || page != filepath.Join("a", "report-round-1", "report.html") {
+	if page, err := Write(loadAt(t, 1, a), ""); err != nil || page != filepath.Join("a", "report-round-1", "report.html") {
 		t.Errorf("another view is %s, %v", page, err)
 	}
 	if read(t, own) != before {

@@ -34,7 +34,7 @@ func TestOwnMeasuresAreTabulated(t *testing.T) {
 	if !strings.Contains(s.Text(), want) {
 		t.Errorf("got\n%s", s.Text())
 	}
-	if err := s.AtRound(1); err != nil || !strings.Contains(s.Text(), "mine       7.00 ± 0.00  7.00 ± 0.00\n") {
-		t.Errorf("at round 1, got %v and\n%s", err, s.Text())
+	if s = loadWith(t, "{at: round=1}", s.Dirs...); !strings.Contains(s.Text(), "mine       7.00 ± 0.00  7.00 ± 0.00\n") {
+		t.Errorf("at round 1, got\n%s", s.Text())
 	}
 }

@@ -19,14 +19,6 @@ var budgets = map[string]Metric{
 	config.AtBytes: BytesSent, config.AtSamples: SamplesTrained, config.AtCompute: ComputeSeconds, config.AtVirtual: VirtualSeconds,
 }
 
-// AtRound takes the measures at a round instead of at each run's end.
-func (s *Study) AtRound(round int) error {
-	s.Options.At = fmt.Sprint(config.AtRound, "=", round)
-	err := s.measureAt(config.Moment{Kind: config.AtRound, Amount: float64(round)})
-	s.warn()
-	return err
-}
-
 // Round is the round at which every run is measured, or 0 if there is no such one.
 func (s *Study) Round() int {
 	if s.moment.Kind == config.AtRound {

@@ -231,15 +231,8 @@ func (s *Study) chooseScore(key string) error {
 	return fmt.Errorf("report.score: these runs have no %s; choose from %s", key, phrase.List(keys))
 }
 
-// SetBaseline compares the others with a value of one axis, given as "simple"
+// setBaseline compares the others with a value of one axis, given as "simple"
 // or as "algorithm.name=simple".
-func (s *Study) SetBaseline(name string) error {
-	s.Options.Baseline = name
-	err := s.setBaseline(name)
-	s.warn()
-	return err
-}
-
 func (s *Study) setBaseline(name string) error {
 	if len(s.Axes) == 0 {
 		return fmt.Errorf("the baseline %q has nothing to be compared with: the runs differ in no setting", name)

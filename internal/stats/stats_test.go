@@ -110,16 +110,14 @@ line, dynaweight, seed 2: diverged: server 3,  round 3
 }
 
 func TestAnotherRoundAndBaseline(t *testing.T) {
-	s := load(t, graphs(t))
-	if err := s.AtRound(1); err == nil || !strings.Contains(err.Error(), "[2 3]") {
+	dir := graphs(t)
+	if _, err := LoadWith(section(t, "{at: round=1}"), dir); err == nil || !strings.Contains(err.Error(), "[2 3]") {
 		t.Errorf("an untested round gave %v", err)
 	}
-	if err := s.SetBaseline("star"); err == nil || !strings.Contains(err.Error(), "topology.name=ring") {
+	if _, err := LoadWith(section(t, "{baseline: star}"), dir); err == nil || !strings.Contains(err.Error(), "topology.name=ring") {
 		t.Errorf("an unknown baseline gave %v", err)
 	}
-	if s.AtRound(2) != nil || s.SetBaseline("ring") != nil {
-		t.Fatal("refused a good round or baseline")
-	}
+	s := loadWith(t, "{at: round=2, baseline: ring}", dir)
 	// Line less ring, with the run that diverges later: 0.45−0.61, 0.2−0.7, 0.75−0.79.
 	if got := s.Groups[3].Difference(s.Final(testAccuracy)); got.N != 3 || math.Abs(got.Mean+0.7/3) > 1e-12 || s.Method != 0 {
 		t.Errorf("got %+v on the axis %d", got, s.Method)
@@ -127,10 +125,7 @@ func TestAnotherRoundAndBaseline(t *testing.T) {
 }
 
 func TestAnEarlierRoundKnowsNothingOfLaterOnes(t *testing.T) {
-	s := load(t, graphs(t))
-	if err := s.AtRound(2); err != nil {
-		t.Fatal(err)
-	}
+	s := loadWith(t, "{at: round=2}", graphs(t))
 	// Of the ring's runs, only dynaweight's seed 3 has 75% by then.
 	if simple, dyna := s.reached(s.Groups[0]), s.reached(s.Groups[1]); simple != "in 0 of 3" || dyna != "in 1 of 3" || !strings.Contains(s.Text(), "75% by round 2") {
 		t.Error(s.Text())
@@ -234,8 +229,8 @@ func TestUnlikeTrainingIsWarnedOfAtTheRoundThatIsMeasured(t *testing.T) {
 	if len(s.Warnings) > 0 {
 		t.Errorf("both end with 100 samples, yet: %q", s.Warnings)
 	}
-	if err := s.AtRound(1); err != nil || !strings.Contains(strings.Join(s.Warnings, ""), "afl (0.5 times)") {
-		t.Errorf("got %v and %q", err, s.Warnings)
+	if s = loadWith(t, "{at: round=1}", s.Dirs...); !strings.Contains(strings.Join(s.Warnings, ""), "afl (0.5 times)") {
+		t.Errorf("got %q", s.Warnings)
 	}
 }
 
