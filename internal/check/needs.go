@@ -20,7 +20,11 @@ func (p *checker) checkNeeds(needs actors.Needs) error {
 	const fromDistance = "works out a server's gradients from how far it moved"
 	t := c.Train
 	refuse(actors.PlainSGD|actors.SGD, t.Optimizer != "sgd", "train.optimizer", "%s, which holds for sgd and not for %s; set train.optimizer: sgd", fromDistance, t.Optimizer)
-	refuse(actors.PlainSGD, t.Momentum != 0, "train.momentum", "%s, which momentum would distort; set it to 0", fromDistance)
+	cure := "set it to 0"
+	if c.Algorithm.Has("allow_momentum") {
+		cure += ", or change the method by algorithm.allow_momentum: true"
+	}
+	refuse(actors.PlainSGD, t.Momentum != 0, "train.momentum", "%s, which momentum would distort; %s", fromDistance, cure)
 	refuse(actors.SGD, t.Nesterov, "train.nesterov", "%s, and allows only for plain momentum; set it to false", fromDistance)
 	refuse(actors.NoDefense, c.Algorithm.Defense != "none", "algorithm.defense",
 		"keeps a sum over all servers, which goes wrong for good once %s leaves out or reweighs an update; set it to none", c.Algorithm.Defense)

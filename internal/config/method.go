@@ -242,6 +242,9 @@ func IsRule(method actors.Method) bool { return optionsOf(method).Type() == opti
 // Keys gives the method's own keys with their values, on one line.
 func (a Algorithm) Keys() string { return a.optionsTree().String() }
 
+// Has reports whether the method has an option of that key.
+func (a Algorithm) Has(key string) bool { return a.optionsTree().child(key) != nil }
+
 // optionsTree leaves nothing out, since a method's default may be any value.
 func (a Algorithm) optionsTree() *node {
 	out, options := mapping(origin{}), optionsOf(a.method)

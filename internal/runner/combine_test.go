@@ -76,6 +76,7 @@ func TestWhatCannotCombineIsRefusedWithTheReason(t *testing.T) {
 		{"is for a graph's file", "push-sum", "topology.directed=true"},
 		{"needs at least 6", "epidemic", "algorithm.peers=5"},
 		{`names "fc9", but the model's layers are`, "fedper", "algorithm.personal=[fc9]"},
+		{"or change the method by algorithm.allow_momentum", "scaffold", "train.momentum=0.9"},
 		{"batch norm", "fedbn", "model=mlp"},
 		{"set network.compute.samples_per_second", "fedbuff", "network.compute=null"},
 		{"nothing is late", "async-gossip", "network.deadline=1s"},
