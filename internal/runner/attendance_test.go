@@ -50,6 +50,7 @@ func TestWarningsNameWhoWasLeftOut(t *testing.T) {
 }
 
 func TestNoAlgorithmIsWarnedOfOnAPerfectNetwork(t *testing.T) {
+	t.Parallel()
 	for _, entry := range algorithms.BuiltIn() {
 		sets := slices.Concat(least(entry.Name), tinyModel, []string{"rounds=12", "network.compute={samples_per_second: 8}"})
 		if got := runSmall(t, sets...).Summary.Warnings; got != nil {
@@ -60,6 +61,7 @@ func TestNoAlgorithmIsWarnedOfOnAPerfectNetwork(t *testing.T) {
 
 // A global model moves if and only if something was aggregated, whichever messages were lost.
 func TestTheWarningAgreesWithTheModel(t *testing.T) {
+	t.Parallel()
 	seen := map[bool]int{}
 	for _, algorithm := range []string{"fedavg", "hfl"} {
 		for seed := range 5 {

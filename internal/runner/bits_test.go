@@ -63,6 +63,7 @@ func TestSameResultsOnAnyCoreCountAndThroughResume(t *testing.T) {
 	addLaterAlgorithms()
 	for name, sets := range variety {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			plan := mustPrepare(t, "", append([]string{"rounds=5", "eval.every=4", "checkpoint.every=2"}, sets...)...)
 			want := results(mustRun(t, plan, runner.Options{Workers: 1}))
 

@@ -28,6 +28,7 @@ func least(algorithm string) []string {
 }
 
 func TestTheTableOfCombinationsIsCurrent(t *testing.T) {
+	t.Parallel()
 	const attack = "adversary={servers: [1], attack: sign-flip}"
 	features := [][]string{
 		{"Adam", "train.optimizer=adam"},
@@ -144,6 +145,7 @@ var choices = [][]string{
 }
 
 func TestDrawnConfigsAreRefusedOrHaveOneResult(t *testing.T) {
+	t.Parallel()
 	names, refused := config.BuiltIn().Names(), 0
 	for draw := range *draws {
 		rng := rand.New(rand.NewPCG(13, uint64(draw)))

@@ -143,6 +143,7 @@ func fate(t *testing.T, parts *registry.Registry, sets []string) string {
 
 // If two huge values of a key give the same run, so must every larger one: an overflow shows as a change.
 func TestNoNumberOverflows(t *testing.T) {
+	t.Parallel()
 	text, err := config.Schema(nil)
 	var schema keySchema
 	if err != nil || json.Unmarshal(text, &schema) != nil {

@@ -3,6 +3,7 @@ package runner_test
 import (
 	"context"
 	"path/filepath"
+	"runtime/debug"
 	"testing"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -18,7 +19,10 @@ import (
 	"github.com/starling-fl/starling/models"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800) // so small a heap would be collected many times in each run
+	goleak.VerifyTestMain(m)
+}
 
 const oracleDir = "../../testdata/oracle"
 

@@ -15,6 +15,7 @@ import (
 )
 
 func TestAFileTrainsUnderEveryAlgorithm(t *testing.T) {
+	t.Parallel()
 	for _, entry := range algorithms.BuiltIn() {
 		t.Run(entry.Name, func(t *testing.T) {
 			file := "onnx-regression.yaml"
