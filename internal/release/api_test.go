@@ -18,8 +18,6 @@ import (
 	"golang.org/x/exp/apidiff"
 )
 
-func init() { everyPin = true }
-
 func TestGoAPIOnlyGrows(t *testing.T) {
 	const file = "testdata/api.go.txt"
 	public, compiled := publicPackages(t)

@@ -1,3 +1,5 @@
+//go:build full
+
 package release_test
 
 import (
@@ -167,32 +169,4 @@ func variantCases(algorithm, variant choice) []pinCase {
 		cases = append(cases, pinCase{algorithm, variant, fault, none, none})
 	}
 	return cases
-}
-
-// pairs names the pairs of an algorithm with a fault, an attack and a defence that c tries.
-func (c pinCase) pairs() []string {
-	a := c.algorithm.name
-	return []string{a + " fault " + c.fault.name, a + " attack " + c.attack.name, a + " defense " + c.defense.name}
-}
-
-// covering picks a few cases that try every pair. A run that diverged or was
-// refused pins little, so it is picked only for a pair that no finished run has.
-func covering(cases []pinCase, pins pinTable) []pinCase {
-	var picked []pinCase
-	covered := map[string]bool{}
-	for _, finishedOnly := range []bool{true, false} {
-		for wanted := 3; wanted > 0; wanted-- {
-			for _, c := range cases {
-				fresh := slices.DeleteFunc(c.pairs(), func(pair string) bool { return covered[pair] })
-				if c.variant.name != plain.name || len(fresh) < wanted || finishedOnly && !strings.HasPrefix(pins[c.name()], "done") {
-					continue
-				}
-				picked = append(picked, c)
-				for _, pair := range fresh {
-					covered[pair] = true
-				}
-			}
-		}
-	}
-	return picked
 }

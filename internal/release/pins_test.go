@@ -1,3 +1,5 @@
+//go:build full
+
 package release_test
 
 import (
@@ -22,9 +24,6 @@ import (
 
 var record = flag.Bool("record", false, "add what testdata lacks; never changes what it has")
 
-// everyPin is set under the build tag full.
-var everyPin bool
-
 const (
 	pinsFile   = "testdata/pins.tsv"
 	pinsHeader = "algorithm/variant/fault/attack/defense\tstatus\tparams_sha256\tbytes_sent\tmessages_sent\tvirtual_seconds\ttables"
@@ -41,9 +40,6 @@ func TestPins(t *testing.T) {
 	}
 	if len(pins) != len(cases) {
 		t.Fatalf("%s has %d rows for %d cases; -record adds rows, and no case may be dropped", pinsFile, len(pins), len(cases))
-	}
-	if !everyPin {
-		cases = covering(cases, pins)
 	}
 	for _, c := range cases {
 		t.Run(c.name(), func(t *testing.T) {
